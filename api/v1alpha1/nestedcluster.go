@@ -1,0 +1,206 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+)
+
+// NestedCluster is the infrastructure of a cluster whose control plane machines are pods:
+// a namespace in the super cluster and a Service that is the control plane endpoint.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:categories=cluster-api
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.metadata.labels['cluster\.x-k8s\.io/cluster-name']`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Host Namespace",type=string,JSONPath=`.spec.hostNamespace`
+// +kubebuilder:printcolumn:name="Endpoint",type=string,JSONPath=`.spec.controlPlaneEndpoint.host`,priority=1
+// +kubebuilder:printcolumn:name="Paused",type=string,JSONPath=`.status.conditions[?(@.type=="Paused")].status`,priority=1
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type NestedCluster struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec says where the tenant runs and what happens to its data. Every field is optional.
+	// +optional
+	// +kubebuilder:default={}
+	Spec NestedClusterSpec `json:"spec,omitempty"`
+
+	// status is what the manager last observed.
+	// +optional
+	Status NestedClusterStatus `json:"status,omitempty,omitzero"`
+}
+
+// NestedClusterSpec is a tenant's identity and its settings.
+//
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.tenantID) || (has(self.tenantID) && self.tenantID == oldSelf.tenantID)",fieldPath=".tenantID",message="tenantID ties the cluster to its data and cannot be changed or removed; keep the current value, or use kubectl apply"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.hostNamespace) || (has(self.hostNamespace) && self.hostNamespace == oldSelf.hostNamespace)",fieldPath=".hostNamespace",message="hostNamespace cannot be changed or removed; keep the current value, or create a new cluster"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.controlPlaneEndpoint) || (has(self.controlPlaneEndpoint) && self.controlPlaneEndpoint == oldSelf.controlPlaneEndpoint)",fieldPath=".controlPlaneEndpoint",message="controlPlaneEndpoint is in the cluster's certificates and cannot be changed or removed; keep the current value, or create a new cluster"
+type NestedClusterSpec struct {
+	// tenantID ties this object to its host namespace. The manager writes a random value once.
+	// Set it yourself only to adopt the data that deletionPolicy Retain left behind.
+	// +optional
+	// +kubebuilder:validation:MinLength=8
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	TenantID string `json:"tenantID,omitempty"`
+
+	// hostNamespace is the namespace in the super cluster that holds the tenant's pods, volumes and keys.
+	// The manager creates it and refuses one that is not this tenant's. Written once; the default is made from
+	// this object's namespace, name and tenantID.
+	// +optional
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	HostNamespace string `json:"hostNamespace,omitempty"`
+
+	// controlPlaneEndpoint is the address of the tenant's API. Written once; the default is
+	// apiserver.<hostNamespace>.svc on port 6443. Any other address must lead to that Service.
+	// +optional
+	// +kubebuilder:validation:XValidation:rule="has(self.host) && has(self.port)",message="set both host and port, or leave controlPlaneEndpoint out"
+	// +kubebuilder:validation:XValidation:rule="!has(self.host) || isIP(self.host) || self.host.matches('^[A-Za-z0-9]([-.A-Za-z0-9]*[A-Za-z0-9])?$')",message="host must be a DNS name or an IP address, without a scheme or a port"
+	ControlPlaneEndpoint clusterv1.APIEndpoint `json:"controlPlaneEndpoint,omitempty,omitzero"`
+
+	ClusterSettings `json:",inline"`
+}
+
+// ClusterSettings is the part of a NestedCluster's spec that a template can carry.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.superCluster) == has(oldSelf.superCluster)",fieldPath=".superCluster",message="superCluster cannot be added or removed; create a new cluster"
+type ClusterSettings struct {
+	// superCluster names the cluster that runs the pods. The default is the management cluster, and this
+	// release supports no other. It cannot be added or removed later.
+	// +optional
+	SuperCluster SuperCluster `json:"superCluster,omitempty,omitzero"`
+
+	// workers says what runs the tenant's own pods.
+	// +optional
+	// +kubebuilder:default={}
+	Workers Workers `json:"workers,omitempty,omitzero"`
+
+	// tenantAccess is what the tenant's administrators see of their control plane.
+	// Full is what a kubeadm cluster offers: flags, logs, exec and port-forward.
+	// HealthChecksOnly shows health alone, and allows only the port-forwards that KubeadmControlPlane needs.
+	// +optional
+	// +kubebuilder:default=Full
+	TenantAccess TenantAccess `json:"tenantAccess,omitempty"`
+
+	// hibernated asks to stop the tenant's pods and keep its data. This release does not support it.
+	// +optional
+	Hibernated *bool `json:"hibernated,omitempty"`
+
+	// deletionPolicy is what happens to the etcd volumes and keys when the cluster is deleted.
+	// Delete removes the host namespace. Retain stops the pods and keeps the namespace, which a new
+	// NestedCluster with the same name, tenantID and hostNamespace adopts.
+	// +optional
+	// +kubebuilder:default=Delete
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+}
+
+// SuperCluster is a cluster that runs a tenant's pods.
+type SuperCluster struct {
+	// kubeconfigSecretRef is a Secret in this object's namespace that holds the super cluster's kubeconfig.
+	// +required
+	KubeconfigSecretRef SecretKeyReference `json:"kubeconfigSecretRef"`
+}
+
+// SecretKeyReference is one key of a Secret in the same namespace.
+type SecretKeyReference struct {
+	// name is the Secret's name.
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+
+	// key is the entry to read.
+	// +optional
+	// +kubebuilder:default=value
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Key string `json:"key,omitempty"`
+}
+
+// Workers says what runs a tenant's pods.
+type Workers struct {
+	// type is None for a tenant that is only an API. Virtual (pods run in the super cluster) and External
+	// (real kubelets join) are not supported by this release. It cannot be changed later.
+	// +optional
+	// +kubebuilder:default=None
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="workers.type cannot be changed; create a new cluster"
+	Type WorkersType `json:"type,omitempty"`
+}
+
+// WorkersType is a kind of worker.
+// +kubebuilder:validation:Enum=None;Virtual;External
+type WorkersType string
+
+// The kinds of worker.
+const (
+	WorkersNone     WorkersType = "None"
+	WorkersVirtual  WorkersType = "Virtual"
+	WorkersExternal WorkersType = "External"
+)
+
+// TenantAccess is how much of the control plane the tenant can see.
+// +kubebuilder:validation:Enum=Full;HealthChecksOnly
+type TenantAccess string
+
+// The levels of access.
+const (
+	TenantAccessFull             TenantAccess = "Full"
+	TenantAccessHealthChecksOnly TenantAccess = "HealthChecksOnly"
+)
+
+// DeletionPolicy is what becomes of a deleted tenant's data.
+// +kubebuilder:validation:Enum=Delete;Retain
+type DeletionPolicy string
+
+// The deletion policies.
+const (
+	DeletionPolicyDelete DeletionPolicy = "Delete"
+	DeletionPolicyRetain DeletionPolicy = "Retain"
+)
+
+// NestedClusterStatus is the observed state of a NestedCluster.
+type NestedClusterStatus struct {
+	// conditions are Ready and Paused.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=32
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// initialization tells Cluster API when to go on.
+	// +optional
+	Initialization Initialization `json:"initialization,omitempty,omitzero"`
+
+	// failureDomains are the zones of the super cluster's nodes.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=100
+	FailureDomains []clusterv1.FailureDomain `json:"failureDomains,omitempty"`
+}
+
+// Initialization reports first provisioning, as Cluster API's contract requires.
+type Initialization struct {
+	// provisioned turns true once and stays so. The Ready condition gives the current health.
+	// +optional
+	Provisioned *bool `json:"provisioned,omitempty"`
+}
+
+// GetConditions returns the conditions.
+func (c *NestedCluster) GetConditions() []metav1.Condition { return c.Status.Conditions }
+
+// SetConditions replaces the conditions.
+func (c *NestedCluster) SetConditions(conditions []metav1.Condition) {
+	c.Status.Conditions = conditions
+}
+
+// NestedClusterList is a list of NestedClusters.
+// +kubebuilder:object:root=true
+type NestedClusterList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []NestedCluster `json:"items"`
+}

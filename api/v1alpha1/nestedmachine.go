@@ -1,0 +1,204 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+)
+
+// NestedMachine is a control plane machine that runs as two pods and a volume in the super cluster.
+// KubeadmControlPlane creates it from a NestedMachineTemplate.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:categories=cluster-api
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.metadata.labels['cluster\.x-k8s\.io/cluster-name']`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Host Namespace",type=string,JSONPath=`.status.hostNamespace`
+// +kubebuilder:printcolumn:name="Super Node",type=string,JSONPath=`.status.superNode`
+// +kubebuilder:printcolumn:name="Agent",type=string,JSONPath=`.status.agentVersion`,priority=1
+// +kubebuilder:printcolumn:name="Paused",type=string,JSONPath=`.status.conditions[?(@.type=="Paused")].status`,priority=1
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type NestedMachine struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec sizes and places the machine. It is read once, when the pods are rendered.
+	// +optional
+	// +kubebuilder:default={}
+	Spec NestedMachineSpec `json:"spec,omitempty"`
+
+	// status is what the manager last observed.
+	// +optional
+	Status NestedMachineStatus `json:"status,omitempty,omitzero"`
+}
+
+// NestedMachineSpec is a machine's identity and its settings.
+//
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || (has(self.providerID) && self.providerID == oldSelf.providerID)",fieldPath=".providerID",message="providerID cannot be changed or removed; keep the current value"
+type NestedMachineSpec struct {
+	// providerID matches the Machine to its Node. The manager writes it when the machine has joined.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=512
+	ProviderID string `json:"providerID,omitempty"`
+
+	MachineSettings `json:",inline"`
+}
+
+// MachineSettings is the part of a NestedMachine's spec that a template can carry.
+type MachineSettings struct {
+	// storage is the PersistentVolumeClaim that holds etcd's data.
+	// +optional
+	Storage Storage `json:"storage,omitempty,omitzero"`
+
+	// resources are each container's requests and limits.
+	// +optional
+	Resources ComponentResources `json:"resources,omitempty,omitzero"`
+
+	// placement says which nodes of the super cluster may run the pods.
+	// +optional
+	Placement Placement `json:"placement,omitempty,omitzero"`
+
+	// imagePullSecrets are registry credentials in this object's namespace, of type
+	// kubernetes.io/dockerconfigjson or kubernetes.io/dockercfg. The manager copies them to the host namespace.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:XValidation:rule="has(self.name) && size(self.name) > 0",message="name the Secret"
+	ImagePullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets,omitempty"`
+}
+
+// Storage describes a machine's etcd volume.
+type Storage struct {
+	// className is a StorageClass of the super cluster. The default is the super cluster's default class.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
+	ClassName string `json:"className,omitempty"`
+
+	// size is the capacity to request, at least 256Mi. The default is 8Gi: etcd's 2Gi quota, as much again for a
+	// defragmentation, and room for its log and snapshots.
+	// +optional
+	// +kubebuilder:validation:XValidation:rule="isQuantity(string(self)) && !quantity(string(self)).isLessThan(quantity('256Mi'))",message="size must be at least 256Mi, since etcd preallocates its log; write it with a unit, such as 8Gi"
+	Size *resource.Quantity `json:"size,omitempty"`
+}
+
+// ComponentResources holds requests and limits by container. A resource that is given neither a request nor a
+// limit gets the default request.
+type ComponentResources struct {
+	// etcd requests 50m of CPU and 64Mi of memory by default.
+	// +optional
+	Etcd Resources `json:"etcd,omitempty,omitzero"`
+
+	// apiServer requests 100m of CPU and 256Mi of memory by default.
+	// +optional
+	APIServer Resources `json:"apiServer,omitempty,omitzero"`
+
+	// controllerManager requests 25m of CPU and 64Mi of memory by default.
+	// +optional
+	ControllerManager Resources `json:"controllerManager,omitempty,omitzero"`
+
+	// scheduler requests 10m of CPU and 32Mi of memory by default.
+	// +optional
+	Scheduler Resources `json:"scheduler,omitempty,omitzero"`
+
+	// agent, the vn-agent, requests 10m of CPU and 32Mi of memory by default.
+	// +optional
+	Agent Resources `json:"agent,omitempty,omitzero"`
+}
+
+// Resources are one container's requests and limits.
+type Resources struct {
+	// requests are what the super cluster reserves for the container.
+	// +optional
+	Requests corev1.ResourceList `json:"requests,omitempty"`
+
+	// limits are the most that the container may use.
+	// +optional
+	Limits corev1.ResourceList `json:"limits,omitempty"`
+}
+
+// Placement constrains where a machine's pods run.
+type Placement struct {
+	// nodeSelector holds labels that a node of the super cluster must have.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=32
+	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
+
+	// tolerations let the pods run on tainted nodes of the super cluster.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
+
+	// priorityClassName is a PriorityClass of the super cluster.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
+	PriorityClassName string `json:"priorityClassName,omitempty"`
+
+	// runtimeClassName is a RuntimeClass of the super cluster.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
+	RuntimeClassName string `json:"runtimeClassName,omitempty"`
+}
+
+// NestedMachineStatus is the observed state of a NestedMachine.
+type NestedMachineStatus struct {
+	// conditions are Ready, SettingsHonoured and Paused.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=32
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// initialization tells Cluster API when to go on.
+	// +optional
+	Initialization Initialization `json:"initialization,omitempty,omitzero"`
+
+	// addresses are those of the machine's Service in the super cluster.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	Addresses []clusterv1.MachineAddress `json:"addresses,omitempty"`
+
+	// failureDomain is the zone that the pods are confined to.
+	// +optional
+	FailureDomain string `json:"failureDomain,omitempty"`
+
+	// hostNamespace is the namespace in the super cluster that holds the pods.
+	// +optional
+	HostNamespace string `json:"hostNamespace,omitempty"`
+
+	// hostName is the name of the machine's Service and volume there. Its pods add -api and -controllers to it.
+	// +optional
+	HostName string `json:"hostName,omitempty"`
+
+	// superNode is the node of the super cluster that runs etcd and the API server.
+	// +optional
+	SuperNode string `json:"superNode,omitempty"`
+
+	// agentVersion is the tag or digest of the vn-agent's image. A machine keeps it for life.
+	// +optional
+	AgentVersion string `json:"agentVersion,omitempty"`
+}
+
+// GetConditions returns the conditions.
+func (m *NestedMachine) GetConditions() []metav1.Condition { return m.Status.Conditions }
+
+// SetConditions replaces the conditions.
+func (m *NestedMachine) SetConditions(conditions []metav1.Condition) {
+	m.Status.Conditions = conditions
+}
+
+// NestedMachineList is a list of NestedMachines.
+// +kubebuilder:object:root=true
+type NestedMachineList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []NestedMachine `json:"items"`
+}

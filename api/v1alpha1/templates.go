@@ -1,0 +1,94 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+)
+
+// NestedClusterTemplate is what a ClusterClass makes NestedClusters from.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:categories=cluster-api
+// +kubebuilder:printcolumn:name="Workers",type=string,JSONPath=`.spec.template.spec.workers.type`
+// +kubebuilder:printcolumn:name="Deletion Policy",type=string,JSONPath=`.spec.template.spec.deletionPolicy`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type NestedClusterTemplate struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec holds the template.
+	// +required
+	Spec NestedClusterTemplateSpec `json:"spec"`
+}
+
+// NestedClusterTemplateSpec holds a cluster template.
+type NestedClusterTemplateSpec struct {
+	// template is copied into each NestedCluster.
+	// +required
+	Template NestedClusterTemplateResource `json:"template"`
+}
+
+// NestedClusterTemplateResource is the metadata and spec of the NestedClusters to make.
+type NestedClusterTemplateResource struct {
+	// metadata holds labels and annotations for each NestedCluster.
+	// +optional
+	ObjectMeta clusterv1.ObjectMeta `json:"metadata,omitempty,omitzero"`
+
+	// spec is a NestedCluster's spec without tenantID, hostNamespace and controlPlaneEndpoint,
+	// which no two clusters share.
+	// +optional
+	// +kubebuilder:default={}
+	Spec ClusterSettings `json:"spec,omitempty"`
+}
+
+// NestedClusterTemplateList is a list of NestedClusterTemplates.
+// +kubebuilder:object:root=true
+type NestedClusterTemplateList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []NestedClusterTemplate `json:"items"`
+}
+
+// NestedMachineTemplate is what KubeadmControlPlane makes NestedMachines from. Its spec.template.spec is
+// immutable: to roll out a change, create a new template and refer to that.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:categories=cluster-api
+// +kubebuilder:printcolumn:name="Storage Class",type=string,JSONPath=`.spec.template.spec.storage.className`
+// +kubebuilder:printcolumn:name="Size",type=string,JSONPath=`.spec.template.spec.storage.size`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type NestedMachineTemplate struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec holds the template.
+	// +required
+	Spec NestedMachineTemplateSpec `json:"spec"`
+}
+
+// NestedMachineTemplateSpec holds a machine template.
+type NestedMachineTemplateSpec struct {
+	// template is copied into each NestedMachine.
+	// +required
+	Template NestedMachineTemplateResource `json:"template"`
+}
+
+// NestedMachineTemplateResource is the metadata and spec of the NestedMachines to make.
+type NestedMachineTemplateResource struct {
+	// metadata holds labels and annotations for each NestedMachine.
+	// +optional
+	ObjectMeta clusterv1.ObjectMeta `json:"metadata,omitempty,omitzero"`
+
+	// spec is a NestedMachine's spec without providerID.
+	// +optional
+	// +kubebuilder:default={}
+	Spec MachineSettings `json:"spec,omitempty"`
+}
+
+// NestedMachineTemplateList is a list of NestedMachineTemplates.
+// +kubebuilder:object:root=true
+type NestedMachineTemplateList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []NestedMachineTemplate `json:"items"`
+}

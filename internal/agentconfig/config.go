@@ -1,0 +1,61 @@
+// Package agentconfig is the format in which the manager tells a machine's vn-agent what to do.
+// The agent finds it in files mounted from the machine's record and Secret.
+package agentconfig
+
+import (
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Where the agent's container finds its files.
+const (
+	// Dir is the mount of the record's ConfigKey and AccessKey.
+	Dir = "/etc/capn/config"
+	// CertDir is the mount of ca.crt and of the .crt and .key of ServerCert and ClientCert.
+	CertDir = "/etc/capn/pki"
+)
+
+// Keys of the machine's record, and so the names of the files in Dir.
+const (
+	// ConfigKey holds a Config as JSON. It never changes.
+	ConfigKey = "agent.json"
+	// AccessKey holds the NestedCluster's current tenantAccess.
+	AccessKey = "tenant-access"
+)
+
+// The agent's certificates.
+const (
+	ServerCert = "kubelet-server"
+	ClientCert = "kubelet-client"
+)
+
+// Config describes one machine to its agent.
+type Config struct {
+	// Namespace and Host name the machine's objects in the super cluster.
+	Namespace string `json:"namespace"`
+	Host      string `json:"host"`
+	// APIServerPort is the port of the machine's own API server.
+	APIServerPort int32       `json:"apiServerPort"`
+	Node          Node        `json:"node"`
+	Components    []Component `json:"components"`
+}
+
+// Node is what kubeadm and the kubelet would register.
+type Node struct {
+	Name       string `json:"name"`
+	ProviderID string `json:"providerID"`
+	// Version is Machine.spec.version, to the letter: KubeadmControlPlane compares the two.
+	Version string `json:"version"`
+	// Labels are those from the kubelet's node-labels flag.
+	Labels map[string]string `json:"labels,omitempty"`
+	Taints []corev1.Taint    `json:"taints,omitempty"`
+	// AddressType is the first of the API server's kubelet-preferred-address-types.
+	AddressType corev1.NodeAddressType `json:"addressType"`
+}
+
+// Component is one of kubeadm's static pods and the real container that plays it.
+type Component struct {
+	// Pod is names.APIPod or names.ControllersPod.
+	Pod string `json:"pod"`
+	// Container has the name, image, command, arguments, resources and ports of the real container.
+	Container corev1.Container `json:"container"`
+}

@@ -1,0 +1,87 @@
+// Package names turns the names that users choose into names that the super cluster accepts,
+// and holds the names that the manager, the pods and the agent agree on. They are stored in running tenants,
+// so no result may change between releases.
+package names
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+// The containers of a machine. The first four are also the names of kubeadm's static pods.
+const (
+	Etcd              = "etcd"
+	APIServer         = "kube-apiserver"
+	ControllerManager = "kube-controller-manager"
+	Scheduler         = "kube-scheduler"
+	Agent             = "vn-agent"
+)
+
+// The two pods of a machine, as the values of their pod label.
+const (
+	APIPod         = "api"
+	ControllersPod = "controllers"
+)
+
+// EndpointService is the Service in every host namespace that leads to the tenant's API servers.
+const EndpointService = "apiserver"
+
+// Fixed ports. KubeadmControlPlane hard-codes etcd's client port.
+const (
+	EtcdClientPort = 2379
+	EtcdPeerPort   = 2380
+	AgentPort      = 10250
+	EndpointPort   = 6443
+)
+
+// Names of the container ports that Services select.
+const (
+	APIServerPortName = "apiserver"
+	EtcdPortName      = "etcd-client"
+	EtcdPeerPortName  = "etcd-peer"
+	AgentPortName     = "kubelet"
+)
+
+// HostNamespace is the default host namespace of the NestedCluster with this namespace and name.
+func HostNamespace(namespace, name, tenantID string) string {
+	return withHash("capn-"+namespace+"-"+name, tenantID, validation.DNS1123LabelMaxLength)
+}
+
+// Host is the name of a machine's Service, volume, Secret and record. It is the machine's own name where that is
+// a legal Service name and leaves room for the pods' suffixes.
+func Host(machine string) string {
+	const maxLength = validation.DNS1035LabelMaxLength - len("-"+ControllersPod)
+	if len(machine) <= maxLength && len(validation.IsDNS1035Label(machine)) == 0 && machine != EndpointService {
+		return machine
+	}
+	return withHash("m-"+machine, machine, maxLength)
+}
+
+// Pod is the name of a machine's APIPod or ControllersPod.
+func Pod(host, pod string) string { return host + "-" + pod }
+
+// PullSecret is the name of a machine's copy of its i-th image pull secret. No host name has a dot.
+func PullSecret(host string, i int) string { return fmt.Sprintf("%s.pull-%d", host, i) }
+
+// ServiceDNS is a Service's name as pods resolve it, whatever the super cluster's DNS domain.
+func ServiceDNS(service, namespace string) string { return service + "." + namespace + ".svc" }
+
+// PeerURL is how the other etcd members reach a machine's.
+func PeerURL(host, namespace string) string {
+	return fmt.Sprintf("https://%s:%d", ServiceDNS(host, namespace), EtcdPeerPort)
+}
+
+// ShadowPod is the name of a component's pod in the tenant. KubeadmControlPlane looks it up in this format.
+func ShadowPod(component, node string) string { return component + "-" + node }
+
+// ProviderID identifies a machine's Node. It holds nothing that clusterctl move changes.
+func ProviderID(tenantID, machine string) string { return "nested://" + tenantID + "/" + machine }
+
+func withHash(readable, identity string, maxLength int) string {
+	suffix := fmt.Sprintf("-%.4x", sha256.Sum256([]byte(identity)))
+	readable = strings.ReplaceAll(readable, ".", "-")
+	return strings.TrimRight(readable[:min(len(readable), maxLength-len(suffix))], "-") + suffix
+}

@@ -1,0 +1,65 @@
+// Package podrender turns a machine's kubeadm configuration into what runs it in the super cluster.
+// It first builds kubeadm's four static pods, then folds them and the vn-agent into the machine's two pods.
+// It needs no client, clock, environment or disk, and leaves its input alone.
+package podrender
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/agentconfig"
+	"github.com/capn-provider/capn/internal/pki"
+)
+
+// Keys of the machine's record from which etcd reads its initial cluster at every start.
+const (
+	EtcdStateKey = "etcd-initial-cluster-state"
+	EtcdPeersKey = "etcd-initial-cluster"
+)
+
+// Input is everything that a machine is rendered from. All of it comes from the management side.
+type Input struct {
+	Cluster       *clusterv1.Cluster
+	NestedCluster *infrav1.NestedCluster
+	Machine       *clusterv1.Machine
+	Settings      infrav1.MachineSettings
+	// Config is the spec of the Machine's KubeadmConfig.
+	Config bootstrapv1.KubeadmConfigSpec
+	// Init says whether Config's initConfiguration or its joinConfiguration applies.
+	Init bool
+	// Files are the decoded files of the bootstrap data by cleaned absolute path, the CAs among them.
+	Files map[string][]byte
+	// SuperIPFamily is the primary family of the super cluster's network.
+	SuperIPFamily corev1.IPFamily
+	AgentImage    string
+	Limits        Limits
+}
+
+// Limits are the operator's allow-lists. An empty list allows everything.
+type Limits struct {
+	// ImageRepositories are prefixes of image names that end at a path element, such as "registry.k8s.io".
+	ImageRepositories []string
+	PriorityClasses   []string
+	StorageClasses    []string
+}
+
+// Machine is a rendered machine. It is stored as JSON in the machine's record, where later releases read it.
+type Machine struct {
+	APIPod         *corev1.Pod                   `json:"apiPod"`
+	ControllersPod *corev1.Pod                   `json:"controllersPod"`
+	Service        *corev1.Service               `json:"service"`
+	Volume         *corev1.PersistentVolumeClaim `json:"volume,omitempty"`
+	Certificates   pki.Plan                      `json:"certificates"`
+	// ClusterConfiguration is the text of the tenant's kubeadm-config.
+	ClusterConfiguration string `json:"clusterConfiguration"`
+	// Warnings name each setting that was left out, as "field: reason".
+	Warnings []string `json:"warnings,omitempty"`
+
+	// Agent has a key of its own in the record.
+	Agent agentconfig.Config `json:"-"`
+	// Files are the machine's Secret without its leaf certificates: the CAs and service account keys under
+	// pki.SecretKey, the kubeconfigs, and the user's files that a container mounts.
+	Files pki.Files `json:"-"`
+}
