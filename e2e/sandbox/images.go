@@ -1,0 +1,87 @@
+package sandbox
+
+import (
+	"context"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/capn-provider/capn/e2e/sandbox/image"
+	"github.com/capn-provider/capn/e2e/sandbox/tools"
+)
+
+const (
+	// BusyboxImage has a shell and the usual commands, for pods that tests need.
+	BusyboxImage = "capn.local/busybox:sandbox"
+
+	pauseImage = "capn.local/pause:sandbox"
+	// kubeadmRepository is kubeadm's default imageRepository.
+	kubeadmRepository = "registry.k8s.io/"
+	nonRootUser       = "65532:65532"
+)
+
+// baseImages returns the images that the sandbox itself needs and those that kubeadm names for each release.
+func baseImages(ctx context.Context, cache *tools.Cache) ([]image.Image, error) {
+	busybox := staticBusybox()
+	list, err := tools.Output(exec.CommandContext(ctx, busybox, "--list"))
+	if err != nil {
+		return nil, err
+	}
+	applets := map[string]string{}
+	for applet := range strings.FieldsSeq(string(list)) {
+		applets["/bin/"+applet] = "busybox"
+	}
+	delete(applets, "/bin/busybox")
+
+	shell := map[string]string{"/bin/busybox": busybox}
+	images := []image.Image{
+		{Name: BusyboxImage, Programs: shell, Links: applets},
+		{Name: pauseImage, Programs: shell, User: nonRootUser, Entrypoint: []string{"/bin/busybox", "sleep", "2147483647"}},
+	}
+	for _, release := range tools.Releases {
+		programs, err := cache.Kubernetes(ctx, release)
+		if err != nil {
+			return nil, err
+		}
+		for _, component := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"} {
+			images = append(images, image.Image{
+				Name:     kubeadmRepository + component + ":" + release.Version,
+				Programs: map[string]string{"/usr/local/bin/" + component: programs[component]},
+			})
+		}
+		images = append(images, image.Image{
+			Name: kubeadmRepository + "etcd:" + release.EtcdTag,
+			Programs: map[string]string{
+				"/usr/local/bin/etcd":    programs["etcd"],
+				"/usr/local/bin/etcdctl": programs["etcdctl"],
+				"/bin/busybox":           busybox,
+			},
+			Links: applets,
+		})
+	}
+	return images, nil
+}
+
+func managerImage(name, path, program string) image.Image {
+	return image.Image{Name: name, User: nonRootUser, Entrypoint: []string{path}, Programs: map[string]string{path: program}}
+}
+
+// cachedArchives returns an archive of each image.
+func cachedArchives(cache *tools.Cache, images []image.Image) ([]string, error) {
+	const file = "image.tar"
+	var archives []string
+	for _, i := range images {
+		fingerprint, err := i.Fingerprint()
+		if err != nil {
+			return nil, err
+		}
+		dir, err := cache.Ensure("image-"+fingerprint, "assembling "+i.Name, func(dir string) error {
+			return i.Write(filepath.Join(dir, file))
+		})
+		if err != nil {
+			return nil, err
+		}
+		archives = append(archives, filepath.Join(dir, file))
+	}
+	return archives, nil
+}

@@ -1,0 +1,24 @@
+apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+authentication:
+  x509:
+    clientCAFile: {{.Sandbox.Dir}}/ca.crt
+tlsCertFile: {{.Dir}}/kubelet.crt
+tlsPrivateKeyFile: {{.Dir}}/kubelet.key
+containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
+clusterDNS: [{{.Net.HubIP}}]
+clusterDomain: cluster.local
+resolvConf: {{.Dir}}/resolv.conf
+volumePluginDir: /run/flexvolume
+cgroupDriver: cgroupfs
+cgroupRoot: /{{.Node.Cgroup}}
+
+# The machine is not the kubelet's own: it may swap, lack CAP_SYS_RESOURCE and have a nearly full disk.
+failSwapOn: false
+oomScoreAdj: 0
+featureGates:
+  KubeletInUserNamespace: true
+evictionHard:
+  memory.available: 100Mi
+# A collected image could not be pulled again.
+imageGCHighThresholdPercent: 100
