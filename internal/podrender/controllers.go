@@ -1,0 +1,140 @@
+package podrender
+
+import (
+	"encoding/pem"
+	"strings"
+
+	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/capn-provider/capn/internal/names"
+)
+
+// The stems of the two controllers' kubeconfigs and certificates.
+const (
+	controllerManagerStem = "controller-manager"
+	schedulerStem         = "scheduler"
+)
+
+func kubeconfigPath(stem string) string { return "/etc/kubernetes/" + stem + ".conf" }
+
+func controllerFlags(stem string) flags {
+	return flags{
+		{"authentication-kubeconfig", kubeconfigPath(stem)},
+		{"authorization-kubeconfig", kubeconfigPath(stem)},
+		{"bind-address", wildcard},
+		{"kubeconfig", kubeconfigPath(stem)},
+		{"leader-elect", "true"},
+	}
+}
+
+func (r *renderer) controllerManager() *component {
+	config := r.config.ControllerManager
+	c := &component{
+		name:       names.ControllerManager,
+		field:      "clusterConfiguration.controllerManager",
+		image:      r.kubernetesImage(names.ControllerManager),
+		imageField: "clusterConfiguration.imageRepository",
+		defaults: append(controllerFlags(controllerManagerStem), flags{
+			{"client-ca-file", r.certPath("ca.crt")},
+			{"cluster-name", r.in.Cluster.Name},
+			{"cluster-signing-cert-file", r.certPath("ca.crt")},
+			{"cluster-signing-key-file", r.certPath("ca.key")},
+			{"controllers", "*,bootstrapsigner,tokencleaner"},
+			{"requestheader-client-ca-file", r.certPath("front-proxy-ca.crt")},
+			{"root-ca-file", r.certPath("ca.crt")},
+			{"service-account-private-key-file", r.certPath("sa.key")},
+			{"use-service-account-credentials", "true"},
+		}...),
+		builtinMounts: []hostMount{
+			builtinMount("ca-certs", systemCADirs[0]),
+			builtinMount("k8s-certs", r.certDir),
+			builtinMount("kubeconfig", kubeconfigPath(controllerManagerStem)),
+		},
+		extraArgs:    config.ExtraArgs,
+		extraVolumes: config.ExtraVolumes,
+		extraEnvs:    config.ExtraEnvs,
+		health:       healthPaths{live: "/healthz", https: true},
+		adapt: func(c *component) {
+			r.adaptController(c, controllerManagerStem, "controller-mgr", "10257")
+			r.refuseInTreeCloudProvider(c)
+			r.signWithFirstCertificate(c)
+		},
+	}
+	if r.network.pods != "" {
+		c.defaults = append(c.defaults,
+			flag{"allocate-node-cidrs", "true"},
+			flag{"cluster-cidr", r.network.pods},
+			flag{"service-cluster-ip-range", r.network.services})
+	}
+	return c
+}
+
+func (r *renderer) scheduler() *component {
+	config := r.config.Scheduler
+	c := &component{
+		name:          names.Scheduler,
+		field:         "clusterConfiguration.scheduler",
+		image:         r.kubernetesImage(names.Scheduler),
+		imageField:    "clusterConfiguration.imageRepository",
+		defaults:      controllerFlags(schedulerStem),
+		builtinMounts: []hostMount{builtinMount("kubeconfig", kubeconfigPath(schedulerStem))},
+		extraArgs:     config.ExtraArgs,
+		extraVolumes:  config.ExtraVolumes,
+		extraEnvs:     config.ExtraEnvs,
+		health:        healthPaths{live: "/livez", ready: "/readyz", https: true},
+		adapt:         func(c *component) { r.adaptController(c, schedulerStem, "scheduler", "10259") },
+	}
+	if r.version.Minor < 32 {
+		c.health = healthPaths{live: "/healthz", https: true}
+	}
+	return c
+}
+
+func (r *renderer) adaptController(c *component, stem, portName, defaultPort string) {
+	r.serve(c, portName, defaultPort)
+	// Without a certificate the component generates an RSA key at every start, which is slow on a busy node.
+	c.flags.addDefaults(
+		flag{"tls-cert-file", r.certPath(stem + "-server.crt")},
+		flag{"tls-private-key-file", r.certPath(stem + "-server.key")})
+	r.addOwnFile(kubeconfigPath(stem), &file{key: stem + ".conf", content: r.kubeconfig(c, stem), onlyFor: []string{c.name}})
+}
+
+// kubeconfig names certificate files rather than holding them, so that renewed ones take effect.
+func (r *renderer) kubeconfig(c *component, stem string) []byte {
+	const name = "local"
+	text, err := yaml.Marshal(clientcmdv1.Config{
+		APIVersion: "v1",
+		Kind:       "Config",
+		Clusters: []clientcmdv1.NamedCluster{{Name: name, Cluster: clientcmdv1.Cluster{
+			Server:               "https://" + hostPort(r.serviceDNS(), r.apiServerPort),
+			CertificateAuthority: r.certPath("ca.crt"),
+		}}},
+		AuthInfos: []clientcmdv1.NamedAuthInfo{{Name: name, AuthInfo: clientcmdv1.AuthInfo{
+			ClientCertificate: r.certPath(stem + "-client.crt"),
+			ClientKey:         r.certPath(stem + "-client.key"),
+		}}},
+		Contexts:       []clientcmdv1.NamedContext{{Name: name, Context: clientcmdv1.Context{Cluster: name, AuthInfo: name}}},
+		CurrentContext: name,
+	})
+	if err != nil {
+		r.refuse(c.field, "writing the kubeconfig: %v; report this as a bug", err)
+	}
+	c.alsoMounts = append(c.alsoMounts, r.certPath("ca.crt"), r.certPath(stem+"-client.crt"), r.certPath(stem+"-client.key"))
+	return text
+}
+
+// signWithFirstCertificate serves an intermediate CA that comes with its chain: the signer takes one certificate.
+func (r *renderer) signWithFirstCertificate(c *component) {
+	const signer = "ca-signer.crt"
+	first, rest := pem.Decode(r.in.Files[r.certPath("ca.crt")])
+	if second, _ := pem.Decode(rest); first == nil || second == nil {
+		return
+	}
+	r.addOwnFile(r.certPath(signer), &file{key: signer, content: pem.EncodeToMemory(first)})
+	for i, f := range c.flags {
+		if strings.HasPrefix(f.name, "cluster-signing-") && f.value == r.certPath("ca.crt") {
+			c.flags[i].value = r.certPath(signer)
+		}
+	}
+}

@@ -1,0 +1,140 @@
+package podrender
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/names"
+)
+
+const (
+	// nonRoot is the user of distroless images.
+	nonRoot int64 = 65532
+
+	defaultShutdownDelay = 2 * time.Second
+	maxShutdownDelay     = 5 * time.Minute
+	// etcdOutlivesSeconds is how long etcd keeps serving an API server that is shutting down after the default delay.
+	etcdOutlivesSeconds = 6
+)
+
+func (r *renderer) apiPod(components []*component) *corev1.Pod {
+	pod := r.pod(names.APIPod, components)
+	pod.Spec.Affinity.PodAntiAffinity = &corev1.PodAntiAffinity{
+		PreferredDuringSchedulingIgnoredDuringExecution: onSameNodeAs(map[string]string{
+			infrav1.TenantLabel: r.in.NestedCluster.Spec.TenantID,
+			infrav1.PodLabel:    names.APIPod,
+		}),
+	}
+	delay, _ := time.ParseDuration(components[len(components)-1].flags.value("shutdown-delay-duration"))
+	extraSeconds := int64((min(max(delay, defaultShutdownDelay), maxShutdownDelay) - defaultShutdownDelay) / time.Second)
+	pod.Spec.TerminationGracePeriodSeconds = ptr.To(corev1.DefaultTerminationGracePeriodSeconds + extraSeconds)
+	if r.localEtcd() {
+		pod.Spec.Containers[0].Lifecycle = &corev1.Lifecycle{
+			PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: etcdOutlivesSeconds + extraSeconds}},
+		}
+	}
+	return pod
+}
+
+func (r *renderer) controllersPod(components []*component) *corev1.Pod {
+	pod := r.pod(names.ControllersPod, append(slices.Clip(components), r.agent()))
+	pod.Spec.ServiceAccountName = r.host
+	pod.Spec.Affinity.PodAffinity = &corev1.PodAffinity{
+		PreferredDuringSchedulingIgnoredDuringExecution: onSameNodeAs(map[string]string{
+			infrav1.MachineLabel: r.host,
+			infrav1.PodLabel:     names.APIPod,
+		}),
+	}
+	return pod
+}
+
+func (r *renderer) pod(kind string, components []*component) *corev1.Pod {
+	placement := r.in.Settings.Placement.DeepCopy()
+	pod := &corev1.Pod{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
+		ObjectMeta: r.objectMeta(names.Pod(r.host, kind), map[string]string{infrav1.PodLabel: kind}),
+		Spec: corev1.PodSpec{
+			Hostname:                     r.host,
+			EnableServiceLinks:           ptr.To(false),
+			AutomountServiceAccountToken: ptr.To(false),
+			NodeSelector:                 placement.NodeSelector,
+			Tolerations:                  placement.Tolerations,
+			PriorityClassName:            placement.PriorityClassName,
+			Affinity:                     &corev1.Affinity{NodeAffinity: r.zoneAffinity()},
+			SecurityContext: &corev1.PodSecurityContext{
+				RunAsNonRoot:        ptr.To(true),
+				RunAsUser:           ptr.To(nonRoot),
+				RunAsGroup:          ptr.To(nonRoot),
+				FSGroup:             ptr.To(nonRoot),
+				FSGroupChangePolicy: ptr.To(corev1.FSGroupChangeOnRootMismatch),
+				SeccompProfile:      &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+			},
+		},
+	}
+	if placement.RuntimeClassName != "" {
+		pod.Spec.RuntimeClassName = &placement.RuntimeClassName
+	}
+	for i := range r.in.Settings.ImagePullSecrets {
+		pod.Spec.ImagePullSecrets = append(pod.Spec.ImagePullSecrets, corev1.LocalObjectReference{Name: names.PullSecret(r.host, i)})
+	}
+	for _, c := range components {
+		container := c.escaped()
+		container.ImagePullPolicy = r.pullPolicy()
+		container.TerminationMessagePolicy = corev1.TerminationMessageFallbackToLogsOnError
+		container.SecurityContext = &corev1.SecurityContext{
+			AllowPrivilegeEscalation: ptr.To(false),
+			ReadOnlyRootFilesystem:   ptr.To(true),
+			Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+		}
+		pod.Spec.Containers = append(pod.Spec.Containers, container)
+		pod.Spec.Volumes = append(pod.Spec.Volumes, c.volumes...)
+	}
+	allowLowPorts(pod)
+	return pod
+}
+
+// allowLowPorts lets a non-root process bind a port such as 443. The sysctl is per pod, and one of the safe ones.
+func allowLowPorts(pod *corev1.Pod) {
+	const firstUnprivileged = 1024
+	lowest := int32(firstUnprivileged)
+	for _, container := range pod.Spec.Containers {
+		for _, port := range container.Ports {
+			lowest = min(lowest, port.ContainerPort)
+		}
+	}
+	if lowest < firstUnprivileged {
+		pod.Spec.SecurityContext.Sysctls = []corev1.Sysctl{{Name: "net.ipv4.ip_unprivileged_port_start", Value: strconv.Itoa(int(lowest))}}
+	}
+}
+
+func (r *renderer) objectMeta(name string, moreLabels map[string]string) metav1.ObjectMeta {
+	labels := map[string]string{infrav1.TenantLabel: r.in.NestedCluster.Spec.TenantID, infrav1.MachineLabel: r.host}
+	maps.Copy(labels, moreLabels)
+	return metav1.ObjectMeta{Name: name, Namespace: r.namespace, Labels: labels}
+}
+
+func (r *renderer) zoneAffinity() *corev1.NodeAffinity {
+	zone := r.in.Machine.Spec.FailureDomain
+	if zone == "" {
+		return nil
+	}
+	return &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
+		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{
+			{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: []string{zone}},
+		}}},
+	}}
+}
+
+func onSameNodeAs(labels map[string]string) []corev1.WeightedPodAffinityTerm {
+	return []corev1.WeightedPodAffinityTerm{{Weight: 100, PodAffinityTerm: corev1.PodAffinityTerm{
+		LabelSelector: &metav1.LabelSelector{MatchLabels: labels},
+		TopologyKey:   corev1.LabelHostname,
+	}}}
+}

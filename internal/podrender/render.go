@@ -1,0 +1,104 @@
+package podrender
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/blang/semver/v4"
+	corev1 "k8s.io/api/core/v1"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+
+	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/pki"
+)
+
+// renderer holds what one call of ControlPlane has worked out so far. A step that finds a problem records it
+// and carries on with a harmless value, so that the later steps can report theirs.
+type renderer struct {
+	report
+	in      Input
+	config  bootstrapv1.ClusterConfiguration
+	node    nodeConfig
+	version semver.Version
+	network network
+
+	host, namespace, certDir string
+	// disk is every file that a container could be given, by its path on the machine that kubeadm would see.
+	disk map[string]*file
+	// secret is what becomes Machine.Files.
+	secret pki.Files
+	// ports maps each port that is taken to the component that listens on it.
+	ports map[int32]string
+	// apiServerPort is known once the API server is folded.
+	apiServerPort int32
+}
+
+// ControlPlane renders one control plane machine. When it refuses the input, the error has one line for each
+// problem, as "field: problem; remedy".
+func ControlPlane(in Input) (*Machine, error) {
+	if in.Cluster == nil || in.NestedCluster == nil || in.Machine == nil {
+		return nil, errors.New("rendering needs a Cluster, a NestedCluster and a Machine")
+	}
+	r := newRenderer(in)
+	r.checkMachineSettings()
+	r.checkBootstrapSettings()
+	plan := r.certificatePlan()
+	r.loadDisk(plan)
+	patches := r.loadPatches()
+
+	api := []*component{r.apiServer()}
+	if r.localEtcd() {
+		api = []*component{r.etcd(), api[0]}
+	}
+	controllers := []*component{r.controllerManager(), r.scheduler()}
+	for _, c := range slices.Concat(api, controllers) {
+		r.buildStaticPod(c)
+		r.applyPatches(c, patches[c.name])
+		r.fold(c)
+	}
+
+	machine := &Machine{
+		APIPod:               r.apiPod(api),
+		ControllersPod:       r.controllersPod(controllers),
+		Service:              r.service(),
+		Volume:               r.volume(),
+		Certificates:         plan,
+		ClusterConfiguration: r.clusterConfiguration(),
+		Agent:                r.agentConfig(api, controllers),
+		Files:                r.secret,
+	}
+	r.checkUnusedFiles()
+	r.checkSecretSize(plan)
+	if len(r.problems) > 0 {
+		return nil, errors.New(strings.Join(r.problems, "\n"))
+	}
+	machine.Warnings = r.warnings
+	return machine, nil
+}
+
+func newRenderer(in Input) *renderer {
+	// The result shares no memory with the input, since callers add to the pods.
+	in.Config, in.Settings = *in.Config.DeepCopy(), *in.Settings.DeepCopy()
+	in.SuperIPFamily = cmp.Or(in.SuperIPFamily, corev1.IPv4Protocol)
+	r := &renderer{
+		in:        in,
+		config:    in.Config.ClusterConfiguration,
+		node:      nodeConfigOf(in),
+		host:      names.Host(in.Machine.Name),
+		namespace: in.NestedCluster.Spec.HostNamespace,
+		disk:      map[string]*file{},
+		secret:    pki.Files{},
+		ports:     map[int32]string{names.AgentPort: names.Agent},
+	}
+	r.version = r.kubernetesVersion()
+	r.network = r.clusterNetwork()
+	r.certDir = r.directory("clusterConfiguration.certificatesDir", r.config.CertificatesDir, "/etc/kubernetes/pki")
+	return r
+}
+
+func (r *renderer) localEtcd() bool { return !r.config.Etcd.External.IsDefined() }
+
+// serviceDNS is the machine's own address.
+func (r *renderer) serviceDNS() string { return names.ServiceDNS(r.host, r.namespace) }

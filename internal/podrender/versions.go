@@ -1,0 +1,69 @@
+package podrender
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/blang/semver/v4"
+	"github.com/distribution/reference"
+)
+
+const (
+	oldestMinor, newestMinor = 31, 37
+	defaultImageRepository   = "registry.k8s.io"
+)
+
+// etcdTags are kubeadm's defaults, by Kubernetes minor version.
+var etcdTags = map[uint64]string{
+	31: "3.5.15-0",
+	32: "3.5.16-0",
+	33: "3.5.21-0",
+	34: "3.6.5-0",
+	35: "3.6.6-0",
+	36: "3.6.8-0",
+	37: "3.7.0-0",
+}
+
+func (r *renderer) kubernetesVersion() semver.Version {
+	text := r.in.Machine.Spec.Version
+	version, err := semver.Parse(strings.TrimPrefix(text, "v"))
+	if err != nil || version.Major != 1 || etcdTags[version.Minor] == "" {
+		r.refuse("version", "%q is not supported; use a full Kubernetes version from v1.%d.0 to v1.%d.x", text, oldestMinor, newestMinor)
+		return semver.Version{Major: 1, Minor: newestMinor}
+	}
+	return version
+}
+
+func (r *renderer) imageRepository() string {
+	return cmp.Or(r.config.ImageRepository, defaultImageRepository)
+}
+
+func (r *renderer) kubernetesImage(name string) string {
+	// A tag cannot hold the plus sign of a version's build metadata.
+	return r.imageRepository() + "/" + name + ":v" + strings.ReplaceAll(r.version.String(), "+", "_")
+}
+
+func (r *renderer) checkImage(field, image string) {
+	named, err := reference.ParseNormalizedNamed(image)
+	if err != nil {
+		r.refuse(field, "does not give a valid image name; write it as registry/path, in lower case and without a scheme")
+		return
+	}
+	allowed := r.in.Limits.ImageRepositories
+	if len(allowed) > 0 && !slices.ContainsFunc(allowed, func(prefix string) bool { return within(named.Name(), prefix) }) {
+		r.refuse(field, "the operator does not allow the image %s; use one from %s", named.Name(), strings.Join(allowed, ", "))
+	}
+}
+
+// imageVersion reads the release from an image's tag, without a suffix such as "-0".
+func imageVersion(image string) (semver.Version, bool) {
+	ref, _ := reference.Parse(image)
+	tagged, ok := ref.(reference.Tagged)
+	if !ok {
+		return semver.Version{}, false
+	}
+	release, _, _ := strings.Cut(strings.ReplaceAll(tagged.Tag(), "_", "-"), "-")
+	version, err := semver.Parse(strings.TrimPrefix(release, "v"))
+	return version, err == nil
+}
