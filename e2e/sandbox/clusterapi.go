@@ -3,6 +3,7 @@ package sandbox
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -76,9 +77,9 @@ func clusterAPIRepository(ctx context.Context, cache *tools.Cache, kubectl strin
 	return version, dir, err
 }
 
-// installClusterAPI stands in for cert-manager by issuing the webhooks' certificates. Nothing needs a caBundle,
-// because the API server has the sandbox's CA among its system roots.
-func (s *Sandbox) installClusterAPI(ctx context.Context, c client.Client, ca *authority) error {
+// issueWebhookCertificates stands in for cert-manager. Nothing needs a caBundle, because the API server has the
+// sandbox's CA among its system roots.
+func issueWebhookCertificates(ctx context.Context, c client.Client, ca *authority) error {
 	for _, p := range clusterAPIProviders {
 		service := p.prefix + "-webhook-service"
 		dnsName := service + "." + p.namespace() + ".svc"
@@ -99,7 +100,24 @@ func (s *Sandbox) installClusterAPI(ctx context.Context, c client.Client, ca *au
 			}
 		}
 	}
-	return tools.Run(s.command(ctx, "clusterctl", "init"))
+	return nil
+}
+
+// clusterctlInit installs the provider, and Cluster API if that is not there yet.
+func (s *Sandbox) clusterctlInit(ctx context.Context, c client.Client) error {
+	// clusterctl checks for cert-manager in this namespace, and fails if an earlier attempt's is still being deleted.
+	key := client.ObjectKey{Name: "cert-manager-test"}
+	err := poll(ctx, time.Minute, "namespace "+key.Name+" to go", func(ctx context.Context) error {
+		var namespace corev1.Namespace
+		if err := c.Get(ctx, key, &namespace); err != nil || namespace.DeletionTimestamp == nil {
+			return client.IgnoreNotFound(err)
+		}
+		return errors.New("it is still being deleted")
+	})
+	if err != nil {
+		return err
+	}
+	return tools.Run(s.command(ctx, "clusterctl", "init", "--infrastructure", "nested"))
 }
 
 func (s *Sandbox) waitForClusterAPI(ctx context.Context, c client.Client) error {

@@ -32,7 +32,7 @@ func Exec(name string, command []string) error {
 func (s *Sandbox) environment(outside []string) []string {
 	inside := slices.DeleteFunc(slices.Clone(outside), func(variable string) bool {
 		name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
-		return slices.Contains([]string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "KUBECONFIG", NameVariable}, name)
+		return slices.Contains([]string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "KUBECONFIG", "KUBECACHEDIR", NameVariable}, name)
 	})
-	return append(inside, "KUBECONFIG="+s.Kubeconfig(), NameVariable+"="+s.Name)
+	return append(inside, "KUBECONFIG="+s.Kubeconfig(), "KUBECACHEDIR="+s.path("kubectl-cache"), NameVariable+"="+s.Name)
 }

@@ -40,8 +40,17 @@ func (s *Sandbox) ensureProvider(ctx context.Context, c client.Client, cache *to
 	}
 
 	if digest := fmt.Sprintf("%x-%x", sha256.Sum256(binary), sha256.Sum256(components)); digest != s.ProviderDigest {
-		cache.Log.Print("installing the provider")
-		if err := s.installProvider(ctx, program); err != nil {
+		if err := s.importProvider(ctx, program); err != nil {
+			return err
+		}
+		if s.ProviderDigest == "" {
+			cache.Log.Print("installing Cluster API and the provider with `clusterctl init`")
+			err = s.clusterctlInit(ctx, c)
+		} else {
+			cache.Log.Print("updating the provider")
+			err = s.updateProvider(ctx)
+		}
+		if err != nil {
 			return err
 		}
 		s.ProviderDigest = digest
@@ -74,18 +83,15 @@ func (s *Sandbox) publishProvider(ctx context.Context, repository string) ([]byt
 	return components, writeFile(filepath.Join(release, "infrastructure-components.yaml"), components)
 }
 
-func (s *Sandbox) installProvider(ctx context.Context, program string) error {
+func (s *Sandbox) importProvider(ctx context.Context, program string) error {
 	archive := s.path("capn.tar")
 	if err := managerImage(ProviderImage, "/capn", program).Write(archive); err != nil {
 		return err
 	}
-	if err := s.importImages(ctx, archive); err != nil {
-		return err
-	}
-	if s.ProviderDigest == "" {
-		return tools.Run(s.command(ctx, "clusterctl", "init", "--infrastructure", "nested"))
-	}
+	return s.importImages(ctx, archive)
+}
 
+func (s *Sandbox) updateProvider(ctx context.Context) error {
 	// clusterctl does not install the same version twice, but it still supplies its labels and variables.
 	components, err := tools.Output(s.command(ctx, "clusterctl", "generate", "provider", "--infrastructure", "nested"))
 	if err != nil {

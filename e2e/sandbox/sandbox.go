@@ -34,7 +34,7 @@ type Sandbox struct {
 	NodeCount int `json:"nodeCount"`
 	// CNIDir is where this machine keeps its CNI plugins.
 	CNIDir string `json:"cniDir"`
-	// Ready says that everything but the provider has been installed.
+	// Ready says that the cluster has come up far enough for `clusterctl init`.
 	Ready bool `json:"ready"`
 	// ProviderDigest identifies the installed provider, if there is one.
 	ProviderDigest string `json:"providerDigest,omitempty"`

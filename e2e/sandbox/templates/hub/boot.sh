@@ -3,9 +3,9 @@ set -eu
 state={{.Sandbox.Dir}}
 . "$state/daemons.sh"
 
-mount --make-rprivate /
-mount -t proc proc /proc
-mount -t tmpfs tmpfs /run
+mount --no-mtab --make-rslave /
+mount --no-mtab -t proc proc /proc
+mount --no-mtab -t tmpfs tmpfs /run
 echo hub >/proc/sys/kernel/hostname
 
 ip link set lo up

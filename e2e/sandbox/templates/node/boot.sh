@@ -2,7 +2,7 @@
 set -eu
 . {{.Sandbox.Dir}}/daemons.sh
 
-mount --make-rprivate /
+mount --no-mtab --make-rslave /
 echo {{.Node.Name}} >/proc/sys/kernel/hostname
 
 # Until /proc is mounted anew, the hub can be found in it.
@@ -19,9 +19,9 @@ ip route add {{if eq .Name $.Node.Name}}unreachable {{.PodRange}}{{else}}{{.PodR
 {{- end}}
 echo 1 >/proc/sys/net/ipv4/ip_forward
 
-mount -t proc proc /proc
-mount --bind {{.Sandbox.Dir}}/resolv.conf /etc/resolv.conf
-mount -t tmpfs tmpfs /run
+mount --no-mtab -t proc proc /proc
+mount --no-mtab --bind {{.Sandbox.Dir}}/resolv.conf /etc/resolv.conf
+mount --no-mtab -t tmpfs tmpfs /run
 # The kubelet has fixed paths under /var. The state directory stays visible, so a volume has one path everywhere.
 mkdir -p var/log .{{.StateRoot}}
 mount --bind {{.StateRoot}} .{{.StateRoot}}

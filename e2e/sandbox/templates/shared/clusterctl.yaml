@@ -11,5 +11,9 @@ providers:
   - name: nested
     type: InfrastructureProvider
     url: "{{.Sandbox.Dir}}/repository/infrastructure-nested/{{.ProviderVersion}}/infrastructure-components.yaml"
+# clusterctl must never try to download cert-manager.
+cert-manager:
+  externallyProvisioned: "true"
+  timeout: 1m
 CLUSTER_TOPOLOGY: "true"
 KUBERNETES_VERSION: {{.KubernetesVersion}}

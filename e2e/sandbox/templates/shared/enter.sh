@@ -1,9 +1,9 @@
 # Runs a command with a pod's view of DNS. `sandbox exec` has given this shell a mount namespace of its own.
 set -e
-mount --bind {{.Sandbox.Dir}}/resolv.conf /etc/resolv.conf
+mount --no-mtab --bind {{.Sandbox.Dir}}/resolv.conf /etc/resolv.conf
 # Otherwise the C library may ask systemd-resolved, which knows nothing of the sandbox.
 if [ -e /etc/nsswitch.conf ]; then
-	mount --bind {{.Sandbox.Dir}}/nsswitch.conf /etc/nsswitch.conf
+	mount --no-mtab --bind {{.Sandbox.Dir}}/nsswitch.conf /etc/nsswitch.conf
 fi
 export PATH="{{.Sandbox.Dir}}/bin:$PATH"
 exec "$@"
