@@ -1,0 +1,70 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: capn-system
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: capn-manager
+spec:
+  # The manager is what recreates a tenant's lost pods, so a standby is kept.
+  replicas: 2
+  selector:
+    matchLabels: {app.kubernetes.io/name: capn-manager}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: capn-manager}
+    spec:
+      serviceAccountName: capn-manager
+      terminationGracePeriodSeconds: 10
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels: {app.kubernetes.io/name: capn-manager}
+      tolerations:
+        - {key: node-role.kubernetes.io/control-plane, effect: NoSchedule}
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: manager
+          image: capn.local/capn:v0.1.0
+          args:
+            - manager
+            - --leader-elect
+            - --policy-file=/etc/capn/policy.yaml
+          env:
+            - name: POD_NAME
+              valueFrom: {fieldRef: {fieldPath: metadata.name}}
+            - name: POD_NAMESPACE
+              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+          ports:
+            - {name: healthz, containerPort: 9440}
+            - {name: metrics, containerPort: 8443}
+          readinessProbe:
+            httpGet: {path: /readyz, port: healthz}
+            periodSeconds: 2
+          livenessProbe:
+            httpGet: {path: /healthz, port: healthz}
+            timeoutSeconds: 5
+          resources:
+            requests: {cpu: 50m, memory: 64Mi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - {name: policy, mountPath: /etc/capn, readOnly: true}
+      volumes:
+        - name: policy
+          configMap: {name: capn-policy}

@@ -1,0 +1,28 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: capn-manager
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: capn-manager
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: capn-manager}
+subjects:
+  - {kind: ServiceAccount, name: capn-manager}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: capn-leader-election
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}
+  - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: capn-leader-election
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: capn-leader-election}
+subjects:
+  - {kind: ServiceAccount, name: capn-manager}

@@ -1,0 +1,78 @@
+package controllers
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/selection"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/host"
+)
+
+// Kinds that the manager keeps in host namespaces.
+var (
+	clusterKinds = []client.Object{
+		&corev1.ConfigMap{}, &corev1.Service{}, &corev1.Pod{}, &corev1.ResourceQuota{}, &networkingv1.NetworkPolicy{}, &policyv1.PodDisruptionBudget{},
+	}
+	machineKinds = []client.Object{
+		&corev1.ConfigMap{}, &corev1.Service{}, &corev1.Pod{}, &corev1.PersistentVolumeClaim{}, &corev1.ServiceAccount{}, &rbacv1.Role{}, &rbacv1.RoleBinding{},
+	}
+)
+
+// Scheme has every kind that the reconcilers use.
+func Scheme() *runtime.Scheme {
+	scheme := runtime.NewScheme()
+	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, clusterv1.AddToScheme, bootstrapv1.AddToScheme, controlplanev1.AddToScheme, infrav1.AddToScheme)
+	utilruntime.Must(builder.AddToScheme(scheme))
+	return scheme
+}
+
+// ManagerOptions caches only the tenants' own objects of the super cluster, and no Secret.
+// A namespace limits the Cluster API objects that are reconciled.
+func ManagerOptions(namespace string) ctrl.Options {
+	hasTenant, err := labels.NewRequirement(infrav1.TenantLabel, selection.Exists, nil)
+	utilruntime.Must(err)
+	ofTenants := labels.NewSelector().Add(*hasTenant)
+
+	options := cache.Options{
+		DefaultTransform: cache.TransformStripManagedFields(),
+		ByObject: map[client.Object]cache.ByObject{
+			&corev1.Namespace{}: {Label: ofTenants},
+			&corev1.Node{}: {Transform: func(object any) (any, error) {
+				return host.TrimNode(object.(*corev1.Node)), nil
+			}},
+			&discoveryv1.EndpointSlice{}: {
+				Namespaces: map[string]cache.Config{host.SuperAPIEndpoints.Namespace: {}},
+				Field:      fields.OneTermEqualSelector(metav1.ObjectNameField, host.SuperAPIEndpoints.Name),
+			},
+		},
+	}
+	for _, kind := range slices.Concat(clusterKinds, machineKinds) {
+		options.ByObject[kind] = cache.ByObject{Label: ofTenants, Namespaces: map[string]cache.Config{cache.AllNamespaces: {}}}
+	}
+	if namespace != "" {
+		options.DefaultNamespaces = map[string]cache.Config{namespace: {}}
+	}
+	return ctrl.Options{
+		Scheme: Scheme(),
+		Cache:  options,
+		Client: client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}},
+	}
+}

@@ -1,0 +1,164 @@
+package controllers
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	kerrors "k8s.io/apimachinery/pkg/util/errors"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	"sigs.k8s.io/cluster-api/util/finalizers"
+	"sigs.k8s.io/cluster-api/util/patch"
+	"sigs.k8s.io/cluster-api/util/paused"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/health"
+	"github.com/capn-provider/capn/internal/host"
+	"github.com/capn-provider/capn/internal/names"
+)
+
+// ClusterReconciler gives a NestedCluster its host namespace and endpoint.
+type ClusterReconciler struct{ *Provider }
+
+type clusterScope struct{ tenantScope }
+
+// Reconcile implements reconcile.Reconciler.
+func (r ClusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ ctrl.Result, err error) {
+	nested := &infrav1.NestedCluster{}
+	if err := r.Client.Get(ctx, req.NamespacedName, nested); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	if !r.ours(nested) || moving(nested) || annotations.IsExternallyManaged(nested) {
+		return ctrl.Result{}, nil
+	}
+	cluster, err := util.GetOwnerCluster(ctx, r.Client, nested.ObjectMeta)
+	if client.IgnoreNotFound(err) != nil {
+		return ctrl.Result{}, err
+	}
+	if isPaused, again, err := paused.EnsurePausedCondition(ctx, r.Client, cluster, nested); isPaused || again || err != nil {
+		return ctrl.Result{}, err
+	}
+	if cluster != nil && nested.DeletionTimestamp.IsZero() {
+		if added, err := finalizers.EnsureFinalizer(ctx, r.Client, nested, infrav1.NestedClusterFinalizer); added || err != nil {
+			return ctrl.Result{}, err
+		}
+		if written, err := r.ensureIdentity(ctx, nested); written || err != nil {
+			return ctrl.Result{}, err
+		}
+	}
+
+	patcher, err := patch.NewHelper(nested, r.Client)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	defer func() { err = errors.Join(err, patchUnlessGone(ctx, patcher, nested)) }()
+
+	s := &clusterScope{tenantScope{Provider: r.Provider, cluster: cluster, nestedCluster: nested}}
+	var outcome error
+	switch {
+	case !nested.DeletionTimestamp.IsZero():
+		if outcome = s.tearDown(ctx); outcome == nil {
+			controllerutil.RemoveFinalizer(nested, infrav1.NestedClusterFinalizer)
+			return ctrl.Result{}, nil
+		}
+	case cluster == nil:
+		outcome = health.Waiting(infrav1.WaitingForClusterReason, "Waiting for a Cluster whose spec.infrastructureRef names this object")
+	default:
+		outcome = run(ctx, s.checkSupport, s.ensureNamespace, s.ensureNetwork, s.setFailureDomains)
+	}
+	result, _, err := r.report(nested, outcome)
+	if outcome != nil {
+		return result, err
+	}
+	nested.Status.Initialization.Provisioned = new(true)
+	// This comes after the report, because MachineHealthCheck stops while a NestedCluster is not Ready.
+	return s.tendMachines(ctx)
+}
+
+// ensureIdentity stores what ties the tenant to its data, before anything is created.
+func (r ClusterReconciler) ensureIdentity(ctx context.Context, nested *infrav1.NestedCluster) (bool, error) {
+	spec := &nested.Spec
+	if spec.TenantID != "" && spec.HostNamespace != "" && spec.ControlPlaneEndpoint.IsValid() {
+		return false, nil
+	}
+	before := nested.DeepCopy()
+	if spec.TenantID == "" {
+		spec.TenantID = strings.ToLower(rand.Text())
+	}
+	if spec.HostNamespace == "" {
+		spec.HostNamespace = names.HostNamespace(nested.Namespace, nested.Name, spec.TenantID)
+	}
+	if !spec.ControlPlaneEndpoint.IsValid() {
+		spec.ControlPlaneEndpoint.Host = names.ServiceDNS(names.EndpointService, spec.HostNamespace)
+		spec.ControlPlaneEndpoint.Port = names.EndpointPort
+	}
+	err := r.Client.Patch(ctx, nested, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	if err != nil && !apierrors.IsConflict(err) { // the change that caused a conflict brings us back
+		return false, fmt.Errorf("writing the tenant's identity: %w", err)
+	}
+	return true, nil
+}
+
+func (s *clusterScope) checkSupport(context.Context) error {
+	spec := s.nestedCluster.Spec
+	var problems []string
+	if spec.SuperCluster != (infrav1.SuperCluster{}) {
+		problems = append(problems, "spec.superCluster: pods can only run in the management cluster; create the cluster without this field")
+	}
+	if spec.Workers.Type != infrav1.WorkersNone {
+		problems = append(problems, "spec.workers.type: only None is supported; create the cluster with that")
+	}
+	if spec.Hibernated != nil && *spec.Hibernated {
+		problems = append(problems, "spec.hibernated: hibernation is not supported and no pod was stopped; remove the field")
+	}
+	if len(problems) > 0 {
+		return health.Fault(infrav1.UnsupportedReason, "%s", strings.Join(problems, "\n"))
+	}
+	return nil
+}
+
+func (s *clusterScope) ensureNamespace(ctx context.Context) error {
+	err := s.findNamespace(ctx)
+	name := s.nestedCluster.Spec.HostNamespace
+	switch {
+	case errors.Is(err, host.ErrForeignNamespace):
+		return health.Fault(infrav1.HostNamespaceConflictReason, "spec.hostNamespace: %s. Create the cluster again with a hostNamespace that does not exist. "+
+			"To adopt a retained one, use its tenantID and the NestedCluster's former namespace and name.", err).After(slowly)
+	case err != nil:
+		return err
+	case s.namespace == nil && !s.founded():
+		s.namespace, err = s.host().CreateNamespace(ctx, s.Policy.HostNamespace)
+		return err
+	case s.namespace == nil || !s.namespace.DeletionTimestamp.IsZero():
+		return health.Fault(infrav1.HostNamespaceLostReason, "Namespace %s with the tenant's data was deleted, and no empty tenant will start in its place. "+
+			"Restore the namespace from a backup, or delete the Cluster.", name)
+	case s.namespace.Annotations[infrav1.RetainedAnnotation] != "":
+		if err := s.restoreKeys(ctx); err != nil {
+			return err
+		}
+	}
+	return s.host().UpdateNamespace(ctx, s.namespace, s.Policy.HostNamespace)
+}
+
+func (s *clusterScope) ensureNetwork(ctx context.Context) error {
+	if err := s.host().EnsureIsolation(ctx, s.Policy.HostNamespace); err != nil {
+		return err
+	}
+	return s.host().EnsureEndpoint(ctx)
+}
+
+// patchUnlessGone accepts that the object vanishes with its last finalizer.
+func patchUnlessGone(ctx context.Context, patcher *patch.Helper, object client.Object) error {
+	err := patcher.Patch(ctx, object, ownedConditions)
+	if aggregate, ok := errors.AsType[kerrors.Aggregate](err); ok {
+		return kerrors.FilterOut(aggregate, apierrors.IsNotFound)
+	}
+	return err
+}

@@ -1,0 +1,95 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/health"
+	"github.com/capn-provider/capn/internal/host"
+)
+
+// tearDown returns nil when the NestedCluster may go. It needs nothing from the tenant's API.
+func (s *clusterScope) tearDown(ctx context.Context) error {
+	err := s.findNamespace(ctx)
+	if errors.Is(err, host.ErrForeignNamespace) || (err == nil && s.namespace == nil) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if s.cluster == nil {
+		// The Cluster may have moved, and another manager may be running this tenant.
+		s.Recorder.Eventf(s.nestedCluster, nil, corev1.EventTypeWarning, "LeftRunning", "Delete",
+			"The Cluster is missing, so namespace %s was left as it is", s.namespace.Name)
+		return nil
+	}
+	if err := s.awaitMachines(ctx); err != nil {
+		return err
+	}
+	if s.nestedCluster.Spec.DeletionPolicy == infrav1.DeletionPolicyRetain && s.namespace.DeletionTimestamp.IsZero() {
+		return s.retain(ctx)
+	}
+	return s.destroy(ctx)
+}
+
+func (s *clusterScope) awaitMachines(ctx context.Context) error {
+	var machines infrav1.NestedMachineList
+	err := s.Client.List(ctx, &machines, client.InNamespace(s.cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: s.cluster.Name})
+	switch {
+	case err != nil:
+		return fmt.Errorf("listing NestedMachines: %w", err)
+	case !s.ending():
+		return health.Fault(infrav1.DeletingReason, "Cluster %s still uses this object, so the tenant keeps running. Delete the Cluster to go on.", s.cluster.Name)
+	case len(machines.Items) > 0:
+		return health.Waiting(infrav1.DeletingReason, "Waiting for the NestedMachines to be deleted").After(2 * soon)
+	}
+	return nil
+}
+
+func (s *clusterScope) retain(ctx context.Context) error {
+	machines, err := s.host().Machines(ctx, s.Live)
+	if err != nil {
+		return err
+	}
+	for _, m := range machines {
+		if err := release(ctx, m); err != nil {
+			return err
+		}
+	}
+	if err := s.host().Annotate(ctx, s.namespace, infrav1.RetainedAnnotation, "true"); err != nil {
+		return err
+	}
+	// A pod on a lost node is left to its kubelet: it keeps its name, so an adopter cannot start a second one.
+	pods, err := s.host().Stop(ctx)
+	if err != nil {
+		return err
+	}
+	for _, pod := range pods {
+		if lost, err := s.host().NodeLost(ctx, &pod); err != nil {
+			return err
+		} else if !lost {
+			return health.Waiting(infrav1.DeletingReason, "Waiting for the pods in namespace %s to stop", s.namespace.Name).After(slowly)
+		}
+	}
+	s.Recorder.Eventf(s.nestedCluster, nil, corev1.EventTypeNormal, "Retained", "Delete",
+		"The volumes and keys stay in namespace %s. To adopt them, create this NestedCluster again with that hostNamespace and tenantID %s",
+		s.namespace.Name, s.nestedCluster.Spec.TenantID)
+	return nil
+}
+
+func (s *clusterScope) destroy(ctx context.Context) error {
+	pods, err := s.host().Stop(ctx)
+	errs := []error{err, s.host().DeleteNamespace(ctx, s.namespace)}
+	for _, pod := range pods {
+		errs = append(errs, s.host().AbandonIfLost(ctx, &pod))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	return health.Waiting(infrav1.DeletingReason, "Waiting for namespace %s to be deleted", s.namespace.Name).After(slowly)
+}

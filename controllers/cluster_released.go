@@ -1,0 +1,71 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/capn-provider/capn/internal/host"
+)
+
+// tendMachines does what concerns all of a tenant's machines, or one that has outlived its NestedMachine.
+func (s *clusterScope) tendMachines(ctx context.Context) (ctrl.Result, error) {
+	if s.ending() {
+		return ctrl.Result{}, nil
+	}
+	machines, err := s.host().Machines(ctx, s.Client)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	members := 0
+	for _, m := range machines {
+		if m.Joined {
+			members++
+		}
+	}
+	errs := []error{s.host().EnsureBudget(ctx, members)}
+
+	succeeded := slices.ContainsFunc(machines, func(m *host.Machine) bool { return m.Serving && !m.Released })
+	var result ctrl.Result
+	for _, m := range machines {
+		if !m.Released {
+			continue
+		}
+		result.RequeueAfter = slowly
+		err := s.tendReleased(ctx, m, succeeded)
+		if asFinding(err) != nil || errors.Is(err, errBusy) || apierrors.IsConflict(err) {
+			ctrl.LoggerFrom(ctx).V(2).Info("Waiting to retire a released machine", "machine", m.NodeName(), "reason", err)
+			result.RequeueAfter = 2 * soon
+		} else {
+			errs = append(errs, err)
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return ctrl.Result{}, err
+	}
+	return result, nil
+}
+
+// tendReleased keeps a member that has no NestedMachine running until a successor serves. That is the last member
+// after all Machines were deleted, and every member after an adoption: new machines join them like any other.
+func (s *clusterScope) tendReleased(ctx context.Context, m *host.Machine, succeeded bool) error {
+	volume, err := m.FindVolume(ctx)
+	if err != nil {
+		return err
+	}
+	// A member without data would only make etcd refuse the successor.
+	if worthKeeping := m.Joined && (volume != nil || !m.HasEtcd()); worthKeeping && !succeeded {
+		return s.keepRunning(ctx, m)
+	}
+	if err := s.retire(ctx, m); !errors.Is(err, errLastMember) {
+		if err == nil {
+			s.Recorder.Eventf(s.nestedCluster, nil, corev1.EventTypeNormal, "Retired", "Retire"+m.Name(), "Machine %s is no longer needed and was removed", m.NodeName())
+		}
+		return err
+	}
+	return s.keepRunning(ctx, m)
+}

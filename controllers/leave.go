@@ -1,0 +1,156 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/etcdmember"
+	"github.com/capn-provider/capn/internal/health"
+	"github.com/capn-provider/capn/internal/host"
+	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/tenant"
+)
+
+var (
+	// errLastMember means that the machine holds the only copy of the tenant.
+	errLastMember = errors.New("the machine is the tenant's last")
+	errNoMember   = errors.New("no other machine is running")
+)
+
+// cleanupPatience is how long a tenant that refuses to give up a Node can hold a machine's deletion.
+const cleanupPatience = time.Minute
+
+func release(ctx context.Context, m *host.Machine) error {
+	return m.Update(ctx, func(state *host.State) { state.Released = true })
+}
+
+// drain returns nil once the machine has no clients, or if no other could take them over.
+func (s *tenantScope) drain(ctx context.Context, m *host.Machine, others []*host.Machine) error {
+	if m.Serving {
+		serving := slices.DeleteFunc(slices.Clone(others), func(other *host.Machine) bool { return !other.Serving })
+		if err := s.throughMember(ctx, serving, names.APIServer, func(*host.Machine) error { return nil }); errors.Is(err, errNoMember) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	if drained, err := m.Drain(ctx, s.Clock.Now()); drained || err != nil {
+		return err
+	}
+	return health.Waiting(infrav1.DeletingReason, "Waiting for the API server to close its connections").After(soon)
+}
+
+// retire removes a released machine, but only once the tenant is seen to do without it.
+func (s *tenantScope) retire(ctx context.Context, m *host.Machine) error {
+	return s.exclusively(ctx, m, func(others []*host.Machine) error {
+		if m.RemovedAt.IsZero() {
+			if err := s.removeMember(ctx, m, others); err != nil {
+				if errors.Is(err, errLastMember) {
+					return err
+				}
+				// The others may need this member for their quorum.
+				return errors.Join(err, s.keepRunning(ctx, m))
+			}
+		}
+		// The agent stops first, or it would register the Node again.
+		if err := s.stopPods(ctx, m); err != nil {
+			return err
+		}
+		if err := s.removeNode(ctx, m, others); err != nil {
+			return err
+		}
+		return m.Delete(ctx)
+	})
+}
+
+func (s *tenantScope) removeMember(ctx context.Context, m *host.Machine, others []*host.Machine) error {
+	alone := !slices.ContainsFunc(others, func(other *host.Machine) bool { return other.Joined })
+	if m.Joined && alone {
+		return errLastMember
+	}
+	if err := s.drain(ctx, m, others); err != nil {
+		return err
+	}
+	// Any other state never had a client. A learner may have been added just before a crash, so look for one.
+	if mayBeMember := m.HasEtcd() && (m.EtcdState == host.EtcdExisting || !alone); mayBeMember {
+		err := s.throughMember(ctx, others, names.Etcd, func(via *host.Machine) error {
+			return s.Dial.Etcd(ctx, via, func(ctx context.Context, etcd clientv3.Cluster) error {
+				return etcdmember.Remove(ctx, etcd, member(m), member(via))
+			})
+		})
+		// A machine that was never told to join has no volume to lose. The next join removes a stray learner.
+		if err != nil && m.EtcdState != "" {
+			return health.Waiting(infrav1.DeletingReason, "Keeping the volume until the other etcd members confirm that they do without it: %s", err).After(2 * soon)
+		}
+	}
+	return m.Update(ctx, func(state *host.State) {
+		state.Joined, state.Serving, state.RemovedAt = false, false, s.Clock.Now().UTC()
+	})
+}
+
+func (s *tenantScope) stopPods(ctx context.Context, m *host.Machine) error {
+	pods, err := m.Pods(ctx, s.Live)
+	if err != nil || len(pods.Existing()) == 0 {
+		return err
+	}
+	stop := m.StopPod
+	if !m.HasEtcd() {
+		stop = m.DeletePod // its API server was not stopped by the drain
+	}
+	for _, pod := range pods.Existing() {
+		// Force is safe here: a removed member cannot come back.
+		if err := errors.Join(stop(ctx, pod), m.AbandonIfLost(ctx, pod)); err != nil {
+			return err
+		}
+	}
+	return health.Waiting(infrav1.DeletingReason, "Waiting for the pods to stop").After(4 * soon)
+}
+
+func (s *tenantScope) removeNode(ctx context.Context, m *host.Machine, others []*host.Machine) error {
+	serving := slices.DeleteFunc(slices.Clone(others), func(other *host.Machine) bool { return !other.Serving })
+	err := s.throughMember(ctx, serving, names.APIServer, func(via *host.Machine) error {
+		return s.Dial.API(ctx, via, func(ctx context.Context, api kubernetes.Interface) error {
+			return tenant.RemoveNode(ctx, api, m.Rendered.Agent)
+		})
+	})
+	switch {
+	case err == nil || len(serving) == 0:
+		return nil
+	case s.Clock.Since(m.RemovedAt) < cleanupPatience:
+		return health.Waiting(infrav1.DeletingReason, "Waiting to remove the Node from the tenant: %s", err).After(2 * soon)
+	}
+	s.Recorder.Eventf(s.nestedCluster, nil, corev1.EventTypeWarning, "NodeLeftBehind", "Delete", "%s",
+		head(fmt.Sprintf("Node %s may be left in the tenant; delete it there: %s", m.NodeName(), err), maxNote))
+	return nil
+}
+
+// throughMember calls try with each joined machine whose container is ready, until it succeeds.
+func (s *tenantScope) throughMember(ctx context.Context, machines []*host.Machine, container string, try func(*host.Machine) error) error {
+	failure := errNoMember
+	for _, m := range machines {
+		pods, err := m.Pods(ctx, s.Client)
+		if err != nil {
+			return err
+		}
+		if !m.Joined || !host.ContainerStatus(pods.API, container).Ready || !pods.API.DeletionTimestamp.IsZero() {
+			continue
+		}
+		if lost, err := m.NodeLost(ctx, pods.API); err != nil {
+			return err
+		} else if lost {
+			continue
+		}
+		if failure = try(m); failure == nil {
+			break
+		}
+	}
+	return failure
+}

@@ -1,0 +1,176 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/finalizers"
+	"sigs.k8s.io/cluster-api/util/patch"
+	"sigs.k8s.io/cluster-api/util/paused"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/health"
+	"github.com/capn-provider/capn/internal/host"
+)
+
+// MachineReconciler does for a NestedMachine what kubeadm does on a virtual machine.
+type MachineReconciler struct{ *Provider }
+
+type machineScope struct {
+	tenantScope
+	machine *clusterv1.Machine
+	nested  *infrav1.NestedMachine
+	// record is nil until the machine has been rendered.
+	record *host.Machine
+}
+
+// Reconcile implements reconcile.Reconciler.
+func (r MachineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ ctrl.Result, err error) {
+	s := &machineScope{tenantScope: tenantScope{Provider: r.Provider}, nested: &infrav1.NestedMachine{}}
+	if err := r.Client.Get(ctx, req.NamespacedName, s.nested); err != nil || !r.ours(s.nested) || moving(s.nested) {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	if err := s.findOwners(ctx); err != nil {
+		return ctrl.Result{}, err
+	}
+	if isPaused, again, err := paused.EnsurePausedCondition(ctx, r.Client, s.cluster, s.nested); isPaused || again || err != nil {
+		return ctrl.Result{}, err
+	}
+	if added, err := finalizers.EnsureFinalizer(ctx, r.Client, s.nested, infrav1.NestedMachineFinalizer); added || err != nil {
+		return ctrl.Result{}, err
+	}
+
+	patcher, err := patch.NewHelper(s.nested, r.Client)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	defer func() { err = errors.Join(err, patchUnlessGone(ctx, patcher, s.nested)) }()
+
+	var outcome error
+	switch {
+	case !s.nested.DeletionTimestamp.IsZero():
+		if outcome = s.tearDown(ctx); outcome == nil {
+			controllerutil.RemoveFinalizer(s.nested, infrav1.NestedMachineFinalizer)
+			return ctrl.Result{}, nil
+		}
+	case s.machine != nil && !s.machine.DeletionTimestamp.IsZero():
+		outcome = s.prepareToLeave(ctx)
+	default:
+		outcome = s.diagnose(ctx, run(ctx, s.awaitOwners, s.ensureRecord, s.ensureHooks, s.ensurePullSecrets, s.ensureJoined, s.ensureRunning))
+	}
+	return s.reportMachine(outcome)
+}
+
+// findOwners leaves nil those that do not exist.
+func (s *machineScope) findOwners(ctx context.Context) (err error) {
+	if s.machine, err = util.GetOwnerMachine(ctx, s.Client, s.nested.ObjectMeta); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	name := s.nested.Labels[clusterv1.ClusterNameLabel]
+	if s.machine != nil {
+		name = s.machine.Spec.ClusterName
+	}
+	if s.cluster, err = util.GetClusterByName(ctx, s.Client, s.nested.Namespace, name); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	ref := s.cluster.Spec.InfrastructureRef
+	if ref.Kind != "NestedCluster" {
+		return nil
+	}
+	nestedCluster := &infrav1.NestedCluster{}
+	if err := s.Client.Get(ctx, client.ObjectKey{Namespace: s.cluster.Namespace, Name: ref.Name}, nestedCluster); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	s.nestedCluster = nestedCluster
+	return nil
+}
+
+func (s *machineScope) awaitOwners(ctx context.Context) error {
+	switch {
+	case s.machine == nil || s.cluster == nil:
+		return health.Waiting(infrav1.WaitingForMachineReason, "Waiting for a Machine of an existing Cluster to own this object")
+	case !util.IsControlPlaneMachine(s.machine):
+		return health.Fault(infrav1.UnsupportedReason, "Machine %s is a worker, and a NestedMachine can only be a control plane machine; scale its MachineDeployment to 0", s.machine.Name)
+	case s.cluster.Spec.InfrastructureRef.Kind != "NestedCluster":
+		return health.Fault(infrav1.UnsupportedReason, "spec.infrastructureRef of Cluster %s must name a NestedCluster", s.cluster.Name)
+	case s.nestedCluster == nil || !ptr.Deref(s.cluster.Status.Initialization.InfrastructureProvisioned, false):
+		return health.Waiting(infrav1.WaitingForClusterInfrastructureReason, "Waiting for the NestedCluster to be provisioned")
+	}
+	if err := s.findRecord(ctx); err != nil {
+		return err
+	}
+	if s.namespace == nil || !s.namespace.DeletionTimestamp.IsZero() {
+		return health.Waiting(infrav1.WaitingForClusterInfrastructureReason, "The host namespace is missing; see the conditions of NestedCluster %s", s.nestedCluster.Name).After(slowly)
+	}
+	return nil
+}
+
+// findRecord leaves s.record nil if the machine has none, or nowhere to have one.
+func (s *machineScope) findRecord(ctx context.Context) (err error) {
+	if s.nestedCluster == nil {
+		return nil
+	}
+	if err := s.findNamespace(ctx); s.namespace == nil {
+		if errors.Is(err, host.ErrForeignNamespace) {
+			return nil
+		}
+		return err
+	}
+	name := s.nested.Name
+	for _, owner := range s.nested.OwnerReferences {
+		if owner.Kind == "Machine" {
+			name = owner.Name
+		}
+	}
+	s.record, err = s.host().FindMachine(ctx, name)
+	return err
+}
+
+// ensureHooks prepares the Machine for its deletion. There is nothing to drain from a virtual node, and a pod that
+// was bound to it by name would come back as fast as it was evicted.
+func (s *machineScope) ensureHooks(ctx context.Context) error {
+	return s.annotate(ctx, s.machine, map[string]string{
+		infrav1.DrainHookAnnotation:             "capn",
+		clusterv1.ExcludeNodeDrainingAnnotation: "true",
+	})
+}
+
+func (s *machineScope) ensureJoined(ctx context.Context) error {
+	if s.record.Registered {
+		return nil
+	}
+	if !s.record.Joined {
+		// Certificates first: etcd allows one learner, which should not be kept waiting.
+		if err := s.ensureRunning(ctx); err != nil {
+			return err
+		}
+		if err := s.join(ctx, s.record); err != nil {
+			if asFinding(err) != nil { // a learner catches up only if its pod runs
+				return cmp.Or(s.ensureRunning(ctx), err)
+			}
+			return err
+		}
+	}
+	return s.register(ctx, s.record)
+}
+
+func (s *machineScope) ensureRunning(ctx context.Context) error {
+	err := s.keepRunning(ctx, s.record)
+	if !errors.Is(err, host.ErrSecretLost) {
+		return err
+	}
+	rendered, _, err := s.render(ctx)
+	if err != nil {
+		return fmt.Errorf("making the machine's Secret again: %w", err)
+	}
+	s.record.Rendered.Files = rendered.Files
+	return s.keepRunning(ctx, s.record)
+}

@@ -1,0 +1,115 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/bootstrapdata"
+	"github.com/capn-provider/capn/internal/etcdmember"
+	"github.com/capn-provider/capn/internal/health"
+	"github.com/capn-provider/capn/internal/host"
+	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/podrender"
+)
+
+// ensureRecord renders the machine once. Later managers run what is stored, so an upgrade restarts nothing.
+func (s *machineScope) ensureRecord(ctx context.Context) error {
+	if s.record != nil {
+		// The NestedMachine of a released record exists only if it was created again under the same name.
+		return s.record.Update(ctx, func(state *host.State) { state.Released = !state.RemovedAt.IsZero() })
+	}
+	rendered, init, err := s.render(ctx)
+	if err != nil {
+		return err
+	}
+	state := host.State{Init: init, Access: s.nestedCluster.Spec.TenantAccess}
+	if s.nested.Spec.ProviderID != "" { // the record was lost, not the machine
+		seal(&state, etcdmember.Member{Name: s.machine.Name, PeerURL: names.PeerURL(rendered.Agent.Host, s.namespace.Name)})
+		state.Registered, state.Serving = true, true
+	}
+	s.record, err = s.host().CreateMachine(ctx, rendered, state)
+	return err
+}
+
+// render takes its input from the management side alone: a tenant's administrators can edit kubeadm-config.
+func (s *machineScope) render(ctx context.Context) (_ *podrender.Machine, init bool, _ error) {
+	bootstrap := s.machine.Spec.Bootstrap
+	if bootstrap.ConfigRef.Kind != "KubeadmConfig" {
+		return nil, false, health.Fault(infrav1.UnsupportedReason, "spec.bootstrap.configRef of Machine %s must name a KubeadmConfig; use a KubeadmControlPlane", s.machine.Name)
+	}
+	if bootstrap.DataSecretName == nil {
+		return nil, false, health.Waiting(infrav1.WaitingForBootstrapDataReason, "Waiting for the bootstrap data of Machine %s", s.machine.Name)
+	}
+	var secret corev1.Secret
+	var config bootstrapv1.KubeadmConfig
+	for name, object := range map[*string]client.Object{bootstrap.DataSecretName: &secret, &bootstrap.ConfigRef.Name: &config} {
+		if err := s.Live.Get(ctx, client.ObjectKey{Namespace: s.machine.Namespace, Name: *name}, object); err != nil {
+			return nil, false, fmt.Errorf("reading the bootstrap configuration: %w", err)
+		}
+	}
+	endpoint, err := s.host().FindEndpoint(ctx)
+	if err != nil {
+		return nil, false, err
+	} else if endpoint == nil {
+		return nil, false, health.Waiting(infrav1.WaitingForClusterInfrastructureReason, "Waiting for the endpoint's Service").After(2 * soon)
+	}
+
+	data, err := bootstrapdata.Parse(string(secret.Data["format"]), secret.Data["value"])
+	if err != nil {
+		return nil, false, invalid(err)
+	}
+	rendered, err := podrender.ControlPlane(podrender.Input{
+		Cluster:       s.cluster,
+		NestedCluster: s.nestedCluster,
+		Machine:       s.machine,
+		Settings:      s.nested.Spec.MachineSettings,
+		Config:        config.Spec,
+		Init:          data.Init,
+		Files:         data.Files,
+		SuperIPFamily: endpoint.Spec.IPFamilies[0],
+		AgentImage:    s.AgentImage,
+		Limits: podrender.Limits{
+			ImageRepositories: s.Policy.ImageRepositories,
+			PriorityClasses:   s.Policy.PriorityClasses,
+			StorageClasses:    s.Policy.StorageClasses,
+		},
+	})
+	if err != nil {
+		return nil, false, invalid(err)
+	}
+	return rendered, data.Init, nil
+}
+
+func invalid(problems error) error {
+	return health.Fault(infrav1.InvalidConfigurationReason, "%s\nNo pod was created. After correcting the KubeadmControlPlane or its template, delete this Machine.", problems)
+}
+
+// ensurePullSecrets copies registry credentials while a pod may need them. It copies no other kind of Secret.
+func (s *machineScope) ensurePullSecrets(ctx context.Context) error {
+	pods, err := s.record.Pods(ctx, s.Client)
+	if err != nil || pods.Ready() {
+		return err
+	}
+	for i, ref := range s.nested.Spec.ImagePullSecrets {
+		var secret corev1.Secret
+		err := s.Live.Get(ctx, client.ObjectKey{Namespace: s.nested.Namespace, Name: ref.Name}, &secret)
+		if err != nil && !apierrors.IsNotFound(err) {
+			return fmt.Errorf("reading Secret %s: %w", ref.Name, err)
+		}
+		if secret.Type == corev1.SecretTypeDockerConfigJson || secret.Type == corev1.SecretTypeDockercfg {
+			if err := s.record.EnsurePullSecret(ctx, i, &secret); err != nil {
+				return err
+			}
+		} else if !s.record.Joined { // a member's pods come back with the copy that they had
+			return health.Fault(infrav1.InvalidConfigurationReason, "spec.imagePullSecrets[%d]: namespace %s has no Secret %s with registry credentials; "+
+				"create it with kubectl create secret docker-registry", i, s.nested.Namespace, ref.Name).After(slowly)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,52 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+
+	"github.com/capn-provider/capn/internal/host"
+)
+
+// keepRunning puts back whatever a machine has lost, from its record alone.
+func (s *tenantScope) keepRunning(ctx context.Context, m *host.Machine) error {
+	if !m.RemovedAt.IsZero() {
+		return nil
+	}
+	pods, err := m.Pods(ctx, s.Client)
+	if err != nil {
+		return err
+	}
+	if err := s.ensureSurroundings(ctx, m, pods); err != nil {
+		return err
+	}
+	if m.HasEtcd() && m.EtcdState == "" {
+		return nil // not yet told whether to found a cluster or join one
+	}
+	usable, err := m.EnsureVolume(ctx)
+	if usable {
+		err = m.EnsureAPIPod(ctx, pods.API)
+	}
+	// The agent runs even without the volume, to tell the tenant of that.
+	if m.Registered {
+		err = errors.Join(err, m.EnsureControllersPod(ctx, pods.Controllers))
+	}
+	return err
+}
+
+// ensureSurroundings keeps what the pods need. A ready machine costs no request to the super cluster.
+func (s *tenantScope) ensureSurroundings(ctx context.Context, m *host.Machine, pods host.Pods) error {
+	if err := m.Update(ctx, func(state *host.State) { state.Access = s.nestedCluster.Spec.TenantAccess }); err != nil {
+		return err
+	}
+	service, err := m.EnsureService(ctx)
+	if err != nil {
+		return err
+	}
+	now := s.Clock.Now()
+	if fresh := now.Sub(service.CreationTimestamp.Time) < slowly; fresh || !pods.Ready() || !now.Before(m.RenewAt) {
+		if err := m.EnsureSecret(ctx, service, now); err != nil {
+			return err
+		}
+	}
+	return m.EnsureAgentRights(ctx)
+}

@@ -1,0 +1,155 @@
+// Package controllers reconciles NestedClusters and NestedMachines. Objects of the management cluster go in;
+// a tenant's objects in the super cluster, and conditions, come out.
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/connect"
+	"github.com/capn-provider/capn/internal/health"
+	"github.com/capn-provider/capn/internal/host"
+	"github.com/capn-provider/capn/internal/policy"
+)
+
+// Provider is what both reconcilers work with.
+type Provider struct {
+	Client client.Client
+	// Live reads past the cache.
+	Live     client.Reader
+	Recorder events.EventRecorder
+	Clock    clock.PassiveClock
+	Dial     connect.Dialer
+	Policy   policy.Policy
+	// AgentImage is the vn-agent's image for new machines.
+	AgentImage  string
+	WatchFilter string
+
+	// changing holds the tenantID of each tenant whose membership a worker is changing.
+	changing sync.Map
+}
+
+// soon is the pace of waits on etcd and other things that no watch reports.
+const soon = 500 * time.Millisecond
+
+// tenantScope is one tenant during one reconciliation.
+type tenantScope struct {
+	*Provider
+	cluster       *clusterv1.Cluster
+	nestedCluster *infrav1.NestedCluster
+	namespace     *corev1.Namespace
+}
+
+func (s *tenantScope) host() host.Tenant {
+	return host.Tenant{
+		Client:    s.Client,
+		Live:      s.Live,
+		ID:        s.nestedCluster.Spec.TenantID,
+		Namespace: s.nestedCluster.Spec.HostNamespace,
+		Owner:     client.ObjectKeyFromObject(s.nestedCluster).String(),
+	}
+}
+
+// findNamespace leaves s.namespace nil if the tenant has none.
+func (s *tenantScope) findNamespace(ctx context.Context) (err error) {
+	if spec := s.nestedCluster.Spec; spec.TenantID != "" && spec.HostNamespace != "" {
+		s.namespace, err = s.host().FindNamespace(ctx)
+	}
+	return err
+}
+
+// ending is true once the whole tenant is on its way out.
+func (s *tenantScope) ending() bool { return !s.cluster.DeletionTimestamp.IsZero() }
+
+// founded is true once the tenant has had data. Each of the three signs can be lost alone.
+func (s *tenantScope) founded() bool {
+	initialized := s.cluster.Status.Initialization.ControlPlaneInitialized
+	return initialized != nil && *initialized ||
+		s.nestedCluster.Annotations[infrav1.FoundedAnnotation] != "" ||
+		s.namespace != nil && s.namespace.Annotations[infrav1.FoundedAnnotation] != ""
+}
+
+// exclusively runs change while no other worker changes the tenant's membership. It hands over m and the other
+// machines as they are now, since "am I the first?" and "am I the last?" cannot be answered from a cache.
+func (s *tenantScope) exclusively(ctx context.Context, m *host.Machine, change func(others []*host.Machine) error) error {
+	if _, busy := s.changing.LoadOrStore(m.ID, true); busy {
+		return errBusy
+	}
+	defer s.changing.Delete(m.ID)
+
+	all, err := m.Machines(ctx, s.Live)
+	if err != nil {
+		return err
+	}
+	var others []*host.Machine
+	for _, machine := range all {
+		if machine.Name() == m.Name() {
+			machine.Rendered.Files = m.Rendered.Files
+			*m = *machine
+		} else {
+			others = append(others, machine)
+		}
+	}
+	if len(others) == len(all) {
+		return errBusy // the record was deleted meanwhile
+	}
+	return change(others)
+}
+
+// errBusy asks for another pass, and leaves the conditions as they are.
+var errBusy = errors.New("another worker is changing the tenant")
+
+// run takes the steps in order. A step that must wait returns a *health.Finding.
+func run(ctx context.Context, steps ...func(context.Context) error) error {
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// moving is true of an object that clusterctl move is deleting from its source.
+func moving(object client.Object) bool {
+	_, found := object.GetAnnotations()[clusterctlv1.DeleteForMoveAnnotation]
+	return found
+}
+
+// annotate sets the annotations at once. An empty value removes one.
+func (p *Provider) annotate(ctx context.Context, object client.Object, annotations map[string]string) error {
+	changed := object.DeepCopyObject().(client.Object)
+	meta := metav1.ObjectMeta{Annotations: changed.GetAnnotations()}
+	for key, value := range annotations {
+		if value == "" {
+			delete(meta.Annotations, key)
+		} else {
+			metav1.SetMetaDataAnnotation(&meta, key, value)
+		}
+	}
+	if maps.Equal(meta.Annotations, object.GetAnnotations()) {
+		return nil
+	}
+	changed.SetAnnotations(meta.Annotations)
+	if err := p.Client.Patch(ctx, changed, client.MergeFrom(object)); err != nil {
+		return fmt.Errorf("annotating %s: %w", object.GetName(), err)
+	}
+	return nil
+}
+
+func asFinding(err error) *health.Finding {
+	finding, _ := errors.AsType[*health.Finding](err)
+	return finding
+}

@@ -1,0 +1,110 @@
+// Package agent is the vn-agent: it connects the virtual node and the kubelet API to the real pods and the tenant.
+package agent
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	x509request "k8s.io/apiserver/pkg/authentication/request/x509"
+	"k8s.io/apiserver/pkg/authorization/authorizerfactory"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	certutil "k8s.io/client-go/util/cert"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/agentconfig"
+	"github.com/capn-provider/capn/internal/kubeletapi"
+	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/vnode"
+)
+
+// Run serves until ctx ends.
+func Run(ctx context.Context) error {
+	var config agentconfig.Config
+	text, err := os.ReadFile(filepath.Join(agentconfig.Dir, agentconfig.ConfigKey))
+	if err == nil {
+		err = json.Unmarshal(text, &config)
+	}
+	if err != nil {
+		return fmt.Errorf("reading the configuration that the manager mounts in a machine's pod: %w", err)
+	}
+
+	superConfig, err := rest.InClusterConfig()
+	if err != nil {
+		return err
+	}
+	super, err := kubernetes.NewForConfig(superConfig)
+	if err != nil {
+		return err
+	}
+	pods, err := watchPods(ctx, super, config)
+	if err != nil {
+		return err
+	}
+	tenant, err := tenantClient(config, pods.apiServerUp)
+	if err != nil {
+		return err
+	}
+
+	node := &vnode.VirtualNode{Config: config, Tenant: tenant, Observe: pods.observe, Access: access, LookupHost: net.DefaultResolver.LookupHost}
+	go node.Run(ctx, pods.changed)
+	return serve(ctx, &kubeletapi.Server{Node: node, Super: super, SuperConfig: superConfig})
+}
+
+// access is read each time, because the kubelet updates the file. Anything but Full shows nothing.
+func access() infrav1.TenantAccess {
+	text, _ := os.ReadFile(filepath.Join(agentconfig.Dir, agentconfig.AccessKey))
+	return infrav1.TenantAccess(text)
+}
+
+func certFile(name string) string { return filepath.Join(agentconfig.CertDir, name) }
+
+func serve(ctx context.Context, api *kubeletapi.Server) error {
+	roots, err := certutil.NewPool(certFile("ca.crt"))
+	if err != nil {
+		return err
+	}
+	api.Authenticator = x509request.New(x509.VerifyOptions{
+		Roots: roots, KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
+	}, x509request.CommonNameUserConversion)
+	api.Authorizer, err = authorizerfactory.DelegatingAuthorizerConfig{
+		SubjectAccessReviewClient: api.Node.Tenant.AuthorizationV1(),
+		// The kubelet's defaults.
+		AllowCacheTTL:       5 * time.Minute,
+		DenyCacheTTL:        30 * time.Second,
+		WebhookRetryBackoff: &wait.Backoff{Duration: 500 * time.Millisecond, Factor: 1.5, Steps: 3},
+	}.New()
+	if err != nil {
+		return err
+	}
+
+	server := &http.Server{
+		Addr:              fmt.Sprintf(":%d", names.AgentPort),
+		Handler:           api.Handler(),
+		ReadHeaderTimeout: 30 * time.Second,
+		TLSConfig: &tls.Config{
+			MinVersion: tls.VersionTLS12,
+			ClientAuth: tls.RequestClientCert,
+			// Read for each handshake, because the manager renews it in place.
+			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+				pair, err := tls.LoadX509KeyPair(certFile(agentconfig.ServerCert+".crt"), certFile(agentconfig.ServerCert+".key"))
+				return &pair, err
+			},
+		},
+	}
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	if err := server.ListenAndServeTLS("", ""); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}

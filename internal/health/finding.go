@@ -1,0 +1,38 @@
+// Package health explains a machine's state to someone who has only kubectl describe.
+// Pods, the volume and their events go in; a reason and a message come out.
+package health
+
+import (
+	"fmt"
+	"time"
+)
+
+// Finding is why an object is not ready. As an error it ends a reconciliation without a retry loop.
+type Finding struct {
+	Reason  string
+	Message string
+	// Fault is true if waiting alone is unlikely to help.
+	Fault bool
+	// Recheck is when to look again, for things that no watch reports.
+	Recheck time.Duration
+	// Log is the last output of a failed container.
+	Log string
+}
+
+func (f *Finding) Error() string { return f.Message }
+
+// Waiting is a finding that time should resolve.
+func Waiting(reason, format string, args ...any) *Finding {
+	return &Finding{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Fault is a finding that a person should see.
+func Fault(reason, format string, args ...any) *Finding {
+	return &Finding{Reason: reason, Message: fmt.Sprintf(format, args...), Fault: true}
+}
+
+// After sets when to look again.
+func (f *Finding) After(d time.Duration) *Finding {
+	f.Recheck = d
+	return f
+}

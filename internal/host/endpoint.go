@@ -1,0 +1,82 @@
+package host
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/names"
+)
+
+// EnsureEndpoint maintains the Service that leads to the serving API servers.
+func (t Tenant) EnsureEndpoint(ctx context.Context) error {
+	service := &corev1.Service{ObjectMeta: t.meta(names.EndpointService)}
+	return t.ensure(ctx, service, func() {
+		service.Spec.Selector = map[string]string{infrav1.ServingLabel: "true"}
+		if len(service.Spec.Ports) == 0 {
+			service.Spec.IPFamilyPolicy = new(corev1.IPFamilyPolicyPreferDualStack)
+			service.Spec.Ports = []corev1.ServicePort{{
+				Name: "https", Port: names.EndpointPort, TargetPort: intstr.FromString(names.APIServerPortName),
+			}}
+		}
+	})
+}
+
+// FindEndpoint returns the endpoint's Service, or nil.
+func (t Tenant) FindEndpoint(ctx context.Context) (*corev1.Service, error) {
+	return find[corev1.Service](ctx, t.key(names.EndpointService), t.Client, t.Live)
+}
+
+// EnsureBudget lets evictions take no more members than quorum can spare. A single member has nothing to protect
+// and may always go, or it would block its node's drain for ever.
+func (t Tenant) EnsureBudget(ctx context.Context, members int) error {
+	spec := policyv1.PodDisruptionBudgetSpec{
+		Selector:                   &metav1.LabelSelector{MatchLabels: map[string]string{infrav1.PodLabel: names.APIPod}},
+		MinAvailable:               new(intstr.FromInt(members/2 + 1)),
+		UnhealthyPodEvictionPolicy: new(policyv1.IfHealthyBudget),
+	}
+	if members <= 1 {
+		spec.MinAvailable = new(intstr.FromInt(0))
+		spec.UnhealthyPodEvictionPolicy = new(policyv1.AlwaysAllow)
+	}
+	budget := &policyv1.PodDisruptionBudget{ObjectMeta: t.meta("quorum")}
+	return t.ensure(ctx, budget, func() { budget.Spec = spec })
+}
+
+// drainTimeout is well above the few seconds that an API server takes, and bounds the wait for a silent kubelet.
+const drainTimeout = 20 * time.Second
+
+// Drain takes the machine out of the endpoint for good and reports whether its clients have moved on.
+//
+// Clients keep their HTTP/2 connections to an API server that a Service no longer selects, and their writes would
+// fail once its etcd member is removed. Only a shutdown sends them away, but etcd, in the same pod, must run on.
+// A changed image is the one way to make a kubelet stop a single container, so the API server gets etcd's image:
+// it is on the node already, and has no such command to start again.
+func (m *Machine) Drain(ctx context.Context, now time.Time) (bool, error) {
+	if m.Serving {
+		if err := m.Update(ctx, func(s *State) { s.Serving, s.DrainedAt = false, now }); err != nil {
+			return false, err
+		}
+	}
+	pod, err := m.findPod(ctx, names.APIPod, m.Live)
+	if pod == nil {
+		return err == nil, err
+	}
+	etcd, apiServer := Container(pod, names.Etcd), Container(pod, names.APIServer)
+	if pod.Labels[infrav1.ServingLabel] != "" {
+		err := m.patch(ctx, pod, func() {
+			delete(pod.Labels, infrav1.ServingLabel)
+			if etcd != nil {
+				apiServer.Image = etcd.Image
+			}
+		})
+		return false, err
+	}
+	stopping := etcd != nil && apiServer.Image == etcd.Image && ContainerStatus(pod, names.APIServer).State.Running != nil
+	return !stopping || now.Sub(m.DrainedAt) > drainTimeout, nil
+}

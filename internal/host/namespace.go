@@ -1,0 +1,87 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/policy"
+)
+
+// ErrForeignNamespace means that the host namespace exists and is not this tenant's.
+var ErrForeignNamespace = errors.New("is not this tenant's")
+
+// FindNamespace returns the host namespace, nil if there is none, or ErrForeignNamespace.
+func (t Tenant) FindNamespace(ctx context.Context) (*corev1.Namespace, error) {
+	namespace, err := find[corev1.Namespace](ctx, client.ObjectKey{Name: t.Namespace}, t.Client, t.Live)
+	if namespace == nil {
+		return nil, err
+	}
+	// The tenantID is no secret, so a copy of the manifest under another name must not be enough.
+	if namespace.Labels[infrav1.TenantLabel] != t.ID || namespace.Annotations[infrav1.OwnerAnnotation] != t.Owner {
+		return nil, fmt.Errorf("namespace %s %w", t.Namespace, ErrForeignNamespace)
+	}
+	return namespace, nil
+}
+
+// CreateNamespace fails if the namespace exists, since it could then be anybody's.
+func (t Tenant) CreateNamespace(ctx context.Context, rules policy.HostNamespace) (*corev1.Namespace, error) {
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.Namespace}}
+	t.stamp(namespace, rules)
+	return namespace, describe("creating", namespace, t.Client.Create(ctx, namespace))
+}
+
+// UpdateNamespace restores the namespace's labels and annotations, and ends its retention.
+func (t Tenant) UpdateNamespace(ctx context.Context, namespace *corev1.Namespace, rules policy.HostNamespace) error {
+	return t.patch(ctx, namespace, func() {
+		t.stamp(namespace, rules)
+		delete(namespace.Annotations, infrav1.RetainedAnnotation)
+	})
+}
+
+func (t Tenant) stamp(namespace *corev1.Namespace, rules policy.HostNamespace) {
+	namespace.Labels = labels.Merge(labels.Merge(namespace.Labels, rules.Labels), labels.Set{
+		infrav1.TenantLabel:                  t.ID,
+		"pod-security.kubernetes.io/enforce": "restricted",
+	})
+	namespace.Annotations = labels.Merge(labels.Merge(namespace.Annotations, rules.Annotations), labels.Set{
+		infrav1.OwnerAnnotation: t.Owner,
+	})
+}
+
+// Annotate sets one annotation on the namespace.
+func (t Tenant) Annotate(ctx context.Context, namespace *corev1.Namespace, key, value string) error {
+	return t.patch(ctx, namespace, func() { metav1.SetMetaDataAnnotation(&namespace.ObjectMeta, key, value) })
+}
+
+// Stop deletes the tenant's pods and Services, and returns the pods that still exist.
+func (t Tenant) Stop(ctx context.Context) ([]corev1.Pod, error) {
+	own := []client.ListOption{client.InNamespace(t.Namespace), client.MatchingLabels{infrav1.TenantLabel: t.ID}}
+	var pods corev1.PodList
+	var services corev1.ServiceList
+	if err := errors.Join(t.Live.List(ctx, &pods, own...), t.Live.List(ctx, &services, own...)); err != nil {
+		return nil, fmt.Errorf("listing pods and Services: %w", err)
+	}
+	var errs []error
+	for _, service := range services.Items {
+		errs = append(errs, t.delete(ctx, &service))
+	}
+	for _, pod := range pods.Items {
+		errs = append(errs, t.StopPod(ctx, &pod))
+	}
+	return pods.Items, errors.Join(errs...)
+}
+
+// DeleteNamespace destroys the tenant's data.
+func (t Tenant) DeleteNamespace(ctx context.Context, namespace *corev1.Namespace) error {
+	if !namespace.DeletionTimestamp.IsZero() {
+		return nil
+	}
+	return t.delete(ctx, namespace)
+}

@@ -1,0 +1,120 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/names"
+)
+
+// Pods are a machine's two pods. One that does not exist is nil.
+type Pods struct {
+	API, Controllers *corev1.Pod
+}
+
+// Existing returns the pods that are not nil.
+func (p Pods) Existing() []*corev1.Pod {
+	return slices.DeleteFunc([]*corev1.Pod{p.API, p.Controllers}, func(pod *corev1.Pod) bool { return pod == nil })
+}
+
+// Ready reports whether both pods are.
+func (p Pods) Ready() bool { return PodReady(p.API) && PodReady(p.Controllers) }
+
+// Pods reads the machine's pods.
+func (m *Machine) Pods(ctx context.Context, reader client.Reader) (Pods, error) {
+	api, apiErr := m.findPod(ctx, names.APIPod, reader)
+	controllers, controllersErr := m.findPod(ctx, names.ControllersPod, reader)
+	return Pods{API: api, Controllers: controllers}, errors.Join(apiErr, controllersErr)
+}
+
+func (m *Machine) findPod(ctx context.Context, pod string, reader client.Reader) (*corev1.Pod, error) {
+	return find[corev1.Pod](ctx, m.key(names.Pod(m.Name(), pod)), reader)
+}
+
+// EnsureAPIPod keeps the api pod running, and puts it in the endpoint when its time has come.
+// The pod's fixed name is what keeps etcd from running twice on one volume, so it is never deleted by force here.
+func (m *Machine) EnsureAPIPod(ctx context.Context, current *corev1.Pod) error {
+	desired := m.Rendered.APIPod.DeepCopy()
+	if m.Serving {
+		desired.Labels[infrav1.ServingLabel] = "true"
+		if current != nil {
+			if err := m.patch(ctx, current, func() { current.Labels[infrav1.ServingLabel] = "true" }); err != nil {
+				return err
+			}
+		}
+	}
+	return m.ensurePod(ctx, current, desired)
+}
+
+// EnsureControllersPod keeps the controllers pod running. It holds no data, so it does not wait for a lost node.
+func (m *Machine) EnsureControllersPod(ctx context.Context, current *corev1.Pod) error {
+	if current != nil && !current.DeletionTimestamp.IsZero() {
+		return m.AbandonIfLost(ctx, current)
+	}
+	return m.ensurePod(ctx, current, m.Rendered.ControllersPod.DeepCopy())
+}
+
+func (m *Machine) ensurePod(ctx context.Context, current, desired *corev1.Pod) error {
+	if current == nil {
+		desired.OwnerReferences = m.owned(desired.Name).OwnerReferences
+		return m.create(ctx, desired)
+	}
+	// A kubelet never restarts a pod that it has evicted or refused.
+	if ended := current.Status.Phase == corev1.PodFailed || current.Status.Phase == corev1.PodSucceeded; ended && current.DeletionTimestamp.IsZero() {
+		return m.delete(ctx, current)
+	}
+	return nil
+}
+
+// StopPod deletes a pod that has no clients left to wait for.
+func (t Tenant) StopPod(ctx context.Context, pod *corev1.Pod) error {
+	if !pod.DeletionTimestamp.IsZero() {
+		return nil
+	}
+	return t.delete(ctx, pod, client.GracePeriodSeconds(1))
+}
+
+// DeletePod deletes a pod with its own grace period.
+func (t Tenant) DeletePod(ctx context.Context, pod *corev1.Pod) error { return t.delete(ctx, pod) }
+
+// AbandonIfLost deletes a pod by force if its node cannot confirm that it has stopped.
+func (t Tenant) AbandonIfLost(ctx context.Context, pod *corev1.Pod) error {
+	if lost, err := t.NodeLost(ctx, pod); !lost {
+		return err
+	}
+	return t.delete(ctx, pod, client.GracePeriodSeconds(0))
+}
+
+// PodReady reports whether the pod exists, is ready and is not being deleted.
+func PodReady(pod *corev1.Pod) bool {
+	return pod != nil && pod.DeletionTimestamp.IsZero() && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+// ContainerStatus returns the zero status if the pod or the container has none.
+func ContainerStatus(pod *corev1.Pod, name string) corev1.ContainerStatus {
+	if pod != nil {
+		for _, status := range pod.Status.ContainerStatuses {
+			if status.Name == name {
+				return status
+			}
+		}
+	}
+	return corev1.ContainerStatus{Name: name}
+}
+
+// Container returns nil if the pod has none of this name.
+func Container(pod *corev1.Pod, name string) *corev1.Container {
+	for i := range pod.Spec.Containers {
+		if pod.Spec.Containers[i].Name == name {
+			return &pod.Spec.Containers[i]
+		}
+	}
+	return nil
+}

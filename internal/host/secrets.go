@@ -1,0 +1,62 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/capn-provider/capn/internal/agentconfig"
+	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/pki"
+)
+
+// ErrSecretLost means that the machine's Secret is missing and Rendered.Files is not there to make it again.
+var ErrSecretLost = errors.New("the machine's Secret does not exist")
+
+// Files returns the content of the machine's Secret.
+func (m *Machine) Files(ctx context.Context) (pki.Files, error) {
+	secret, err := find[corev1.Secret](ctx, m.key(m.Name()), m.Live)
+	if err != nil {
+		return nil, err
+	}
+	if secret == nil {
+		return nil, ErrSecretLost
+	}
+	return secret.Data, nil
+}
+
+// EnsureSecret issues the leaf certificates that are missing or due. The components read renewed ones without a
+// restart.
+func (m *Machine) EnsureSecret(ctx context.Context, service *corev1.Service, now time.Time) error {
+	secret, err := find[corev1.Secret](ctx, m.key(m.Name()), m.Live)
+	if err != nil {
+		return err
+	}
+	files := m.Rendered.Files
+	if secret != nil {
+		files = secret.Data
+	} else if files == nil {
+		return ErrSecretLost
+	}
+	files, due, err := m.Rendered.Certificates.WithSANs(agentconfig.ServerCert, service.Spec.ClusterIPs...).Complete(files, now)
+	if err != nil {
+		return err
+	}
+	if secret == nil {
+		err = m.create(ctx, &corev1.Secret{ObjectMeta: m.owned(m.Name()), Data: files})
+	} else {
+		err = m.patch(ctx, secret, func() { secret.Data = files })
+	}
+	if err != nil {
+		return err
+	}
+	return m.Update(ctx, func(s *State) { s.RenewAt = due.UTC() })
+}
+
+// EnsurePullSecret keeps the machine's copy of its i-th image pull secret.
+func (m *Machine) EnsurePullSecret(ctx context.Context, i int, source *corev1.Secret) error {
+	secret := &corev1.Secret{ObjectMeta: m.owned(names.PullSecret(m.Name(), i)), Type: source.Type}
+	return m.ensure(ctx, secret, func() { secret.Data = source.Data })
+}

@@ -1,0 +1,98 @@
+// Package host reads and writes a tenant's objects in the super cluster: the host namespace, and in it each
+// machine's record, Service, Secret, volume and pods. Nothing here refers to an object of the management cluster,
+// so a machine can run and be repaired without its NestedMachine.
+package host
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	apiequality "k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+)
+
+// Tenant is one tenant's place in a super cluster.
+type Tenant struct {
+	// Client reads from a cache of the objects that have a tenant label.
+	Client client.Client
+	// Live reads from the API server. Decisions about data use it.
+	Live client.Reader
+
+	ID        string
+	Namespace string
+	// Owner is the "namespace/name" of the NestedCluster.
+	Owner string
+}
+
+func (t Tenant) meta(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: t.Namespace, Name: name, Labels: map[string]string{infrav1.TenantLabel: t.ID}}
+}
+
+func (t Tenant) key(name string) client.ObjectKey {
+	return client.ObjectKey{Namespace: t.Namespace, Name: name}
+}
+
+// find returns nil if the object does not exist. It asks each reader in turn until one has it.
+func find[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, key client.ObjectKey, readers ...client.Reader) (P, error) {
+	for _, reader := range readers {
+		object := P(new(T))
+		if err := reader.Get(ctx, key, object); err == nil {
+			return object, nil
+		} else if !apierrors.IsNotFound(err) {
+			return nil, fmt.Errorf("reading %s %s: %w", kind(object), key.Name, err)
+		}
+	}
+	return nil, nil
+}
+
+// create accepts that the object exists already.
+func (t Tenant) create(ctx context.Context, object client.Object) error {
+	return describe("creating", object, client.IgnoreAlreadyExists(t.Client.Create(ctx, object)))
+}
+
+// ensure creates the object, or updates it if mutate changes it.
+func (t Tenant) ensure(ctx context.Context, object client.Object, mutate func()) error {
+	_, err := controllerutil.CreateOrUpdate(ctx, t.Client, object, func() error {
+		mutate()
+		return nil
+	})
+	return describe("writing", object, client.IgnoreAlreadyExists(err))
+}
+
+// patch writes what mutate changes, if anything, provided that nobody else has changed the object.
+func (t Tenant) patch(ctx context.Context, object client.Object, mutate func()) error {
+	before := object.DeepCopyObject().(client.Object)
+	mutate()
+	if apiequality.Semantic.DeepEqual(before, object) {
+		return nil
+	}
+	patch := client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
+	return describe("updating", object, t.Client.Patch(ctx, object, patch))
+}
+
+// delete removes this very object, not a later one of its name.
+func (t Tenant) delete(ctx context.Context, object client.Object, options ...client.DeleteOption) error {
+	options = append(options, client.Preconditions{UID: new(object.GetUID())})
+	return describe("deleting", object, client.IgnoreNotFound(t.Client.Delete(ctx, object, options...)))
+}
+
+func describe(doing string, object client.Object, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s %s %s: %w", doing, kind(object), object.GetName(), err)
+}
+
+func kind(object client.Object) string {
+	_, name, _ := strings.Cut(fmt.Sprintf("%T", object), ".")
+	return name
+}

@@ -1,0 +1,49 @@
+package host
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// FindVolume returns the machine's claim, or nil. A claim that was restored by hand may have no labels.
+func (m *Machine) FindVolume(ctx context.Context) (*corev1.PersistentVolumeClaim, error) {
+	return find[corev1.PersistentVolumeClaim](ctx, m.key(m.Name()), m.Client, m.Live)
+}
+
+// EnsureVolume reports whether the api pod has a volume to start on. It makes one only for a machine that has not
+// joined: for any other, a new volume would stand in for lost data.
+func (m *Machine) EnsureVolume(ctx context.Context) (bool, error) {
+	if !m.HasEtcd() {
+		return true, nil
+	}
+	claim, err := m.FindVolume(ctx)
+	switch {
+	case err != nil:
+		return false, err
+	case claim != nil:
+		return claim.DeletionTimestamp.IsZero(), nil
+	case m.Joined:
+		return false, nil
+	}
+	err = m.create(ctx, m.Rendered.Volume.DeepCopy())
+	return err == nil, err
+}
+
+// Delete removes the volume, then the record and with it all the rest.
+func (m *Machine) Delete(ctx context.Context) error {
+	if m.RemovedAt.IsZero() {
+		return fmt.Errorf("machine %s is kept: the tenant may still need its data", m.NodeName())
+	}
+	claim, err := m.FindVolume(ctx)
+	if err != nil {
+		return err
+	}
+	if claim != nil {
+		if err := m.delete(ctx, claim); err != nil {
+			return err
+		}
+	}
+	return m.delete(ctx, m.record)
+}

@@ -1,0 +1,67 @@
+package tenant
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capn-provider/capn/internal/agentconfig"
+	"github.com/capn-provider/capn/internal/vnode"
+)
+
+// AddNode registers a Node marked as kubeadm marks a control plane's, which a kubelet's identity may not do.
+// Its health is left for the agent to report.
+func AddNode(ctx context.Context, api kubernetes.Interface, config agentconfig.Node) error {
+	node := vnode.NewNode(config)
+	node.Labels["node-role.kubernetes.io/control-plane"] = ""
+	node.Labels[corev1.LabelNodeExcludeBalancers] = ""
+	return createIfAbsent(ctx, api.CoreV1().Nodes(), node)
+}
+
+// RemoveNode deletes the Node of a machine that has stopped, its pods, and the Leases that its components held.
+func RemoveNode(ctx context.Context, api kubernetes.Interface, config agentconfig.Config) error {
+	name := config.Node.Name
+	pods, err := api.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + name})
+	if err != nil {
+		return fmt.Errorf("listing the pods of Node %s: %w", name, err)
+	}
+	errs := []error{
+		releaseLeases(ctx, api, config.Host),
+		client.IgnoreNotFound(api.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{})),
+		client.IgnoreNotFound(api.CoordinationV1().Leases(corev1.NamespaceNodeLease).Delete(ctx, name, metav1.DeleteOptions{})),
+	}
+	for _, pod := range pods.Items {
+		errs = append(errs, client.IgnoreNotFound(api.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0))))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return fmt.Errorf("removing Node %s: %w", name, err)
+	}
+	return nil
+}
+
+// releaseLeases spares the other replicas the wait for an expiry: the controller manager never releases its own.
+func releaseLeases(ctx context.Context, api kubernetes.Interface, hostname string) error {
+	leases := api.CoordinationV1().Leases(metav1.NamespaceSystem)
+	list, err := leases.List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	var errs []error
+	for _, lease := range list.Items {
+		switch holder := lease.Spec.HolderIdentity; {
+		case lease.Labels[corev1.LabelHostname] == hostname: // the API server's identity
+			errs = append(errs, client.IgnoreNotFound(leases.Delete(ctx, lease.Name, metav1.DeleteOptions{})))
+		case holder != nil && strings.HasPrefix(*holder, hostname+"_"):
+			lease.Spec.HolderIdentity = new("")
+			_, err := leases.Update(ctx, &lease, metav1.UpdateOptions{})
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
