@@ -24,6 +24,7 @@ import (
 const (
 	maxPatches        = 64
 	maxStaticPodBytes = 2 * maxContainerBytes
+	maxListItems      = 512
 )
 
 // patch is one document of a patch file.

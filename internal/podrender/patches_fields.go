@@ -15,6 +15,10 @@ func (r *renderer) checkPatchedFields(field string, c *component, pod *corev1.Po
 		r.refuse(field, "adds, removes or renames a container; patch only the container named %s", c.name)
 		return false
 	}
+	if p := pod.Spec.Containers[0]; len(p.Command)+len(p.Args)+len(p.Env)+len(p.VolumeMounts)+len(pod.Spec.Volumes) > maxListItems {
+		r.refuse(field, "gives %s more than the limit of %d arguments, variables, volumes and mounts; remove some", c.name, maxListItems)
+		return false
+	}
 	before, after := withoutPatchable(c.static), withoutPatchable(pod)
 	changed := changedFields("spec.containers[0].", before.Spec.Containers[0], after.Spec.Containers[0])
 	before.Spec.Containers, after.Spec.Containers = nil, nil

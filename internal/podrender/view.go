@@ -1,7 +1,6 @@
 package podrender
 
 import (
-	"bytes"
 	"maps"
 	"path"
 	"regexp"
@@ -68,6 +67,10 @@ func (r *renderer) viewOf(c *component) view {
 			}
 		}
 	}
+	if len(selected) > maxListItems {
+		r.refuse(c.field, "its volumes hold more than the limit of %d files; mount fewer", maxListItems)
+		clear(selected)
+	}
 	r.selectNamedFiles(c, reachable, selected)
 	selectMentionedFiles(c, reachable, selected)
 	return selected
@@ -103,17 +106,20 @@ func (r *renderer) selectNamedFiles(c *component, reachable, selected view) {
 }
 
 // selectMentionedFiles follows references, such as a webhook's kubeconfig in an admission configuration and the
-// client certificate in that. It searches the text, which spares knowing every format.
+// client certificate in that. It takes any word for a path, which spares knowing every format.
 func selectMentionedFiles(c *component, reachable, selected view) {
-	candidates := slices.Sorted(maps.Keys(reachable))
+	read := map[*file]bool{}
 	for queue := slices.Sorted(maps.Keys(selected)); len(queue) > 0; queue = queue[1:] {
 		from := selected[queue[0]]
-		if !from.fromUser {
+		if !from.fromUser || read[from] {
 			continue
 		}
-		for _, name := range candidates {
-			f := reachable[name]
-			if selected[name] == nil && f.allows(c) && mentions(from.content, name, path.Dir(queue[0])) {
+		read[from] = true
+		for name := range strings.FieldsFuncSeq(string(from.content), endsWord) {
+			if !path.IsAbs(name) {
+				name = path.Join(path.Dir(queue[0]), name)
+			}
+			if f := reachable[name]; f != nil && selected[name] == nil && f.allows(c) {
 				selected[name] = f
 				queue = append(queue, name)
 			}
@@ -121,19 +127,7 @@ func selectMentionedFiles(c *component, reachable, selected view) {
 	}
 }
 
-// mentions reports whether a file in dir holds a path, in full or relative to itself.
-func mentions(content []byte, name, dir string) bool {
-	relative := strings.TrimPrefix(name, dir+"/")
-	if !bytes.Contains(content, []byte(relative)) {
-		return false
-	}
-	for word := range bytes.FieldsFuncSeq(content, func(c rune) bool { return strings.ContainsRune(" \t\r\n\"',:[]{}", c) }) {
-		if text := string(bytes.TrimPrefix(word, []byte("./"))); text == name || text == relative {
-			return true
-		}
-	}
-	return false
-}
+func endsWord(c rune) bool { return strings.ContainsRune(" \t\r\n\"',:[]{}", c) }
 
 // unsuppliedMount deals with a volume that no file fills.
 func (r *renderer) unsuppliedMount(c *component, m hostMount) {
