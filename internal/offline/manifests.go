@@ -33,7 +33,8 @@ const (
 var (
 	// wantedKind tells which documents have to be valid. Others may be anything, such as another tool's templates.
 	wantedKind = regexp.MustCompile(`(?m)^[{"\x{feff}]*kind"?: *["']?(KubeadmControlPlane|KubeadmControlPlaneTemplate|Cluster|NestedCluster|NestedMachineTemplate|Secret|List)\b|\A\s*\{`)
-	lineNumber = regexp.MustCompile(`line \d+`)
+	// syntaxError matches the parser's errors that are fixed texts. Its others can quote a Secret.
+	syntaxError = regexp.MustCompile(`^yaml: (line \d+): (.*)$`)
 )
 
 // manifest is one object of the input, after substitution.
@@ -82,16 +83,16 @@ func readManifests(in io.Reader, opts Options) (manifests, error) {
 	}
 }
 
-// invalidDocument keeps only the line number of the parser's error, whose text can quote a Secret.
 func invalidDocument(number int, err error, variables substitution) error {
-	where, remedy := fmt.Sprintf("document %d", number), "correct it"
-	if line := lineNumber.FindString(err.Error()); line != "" {
-		where += ", " + line
+	where, problem, remedy := fmt.Sprintf("document %d", number), "not a valid YAML manifest", "correct it"
+	if parts := syntaxError.FindStringSubmatch(err.Error()); parts != nil {
+		where += ", " + parts[1]
+		problem += " (" + parts[2] + ")"
 	}
 	if len(variables.unset) > 0 {
 		remedy += ", or set " + strings.Join(variables.unset, ", ")
 	}
-	return fmt.Errorf("%s: not a valid YAML manifest; %s", where, remedy)
+	return fmt.Errorf("%s: %s; %s", where, problem, remedy)
 }
 
 func (all *manifests) add(object []byte, variables substitution) error {
