@@ -1,12 +1,49 @@
 # Static binaries need no base image, and one setting lets every build share Go's cache.
 export CGO_ENABLED := 0
 
-SANDBOX ?= test
 GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/bases config/rbac/role.yaml
+# More flags for the stories, such as ARGS='-test.run Upgrade'.
+ARGS ?=
 
 .PHONY: build demo test unit stories e2e soak lint generate tools bin/capn bin/sandbox
 
 build: bin/capn bin/sandbox
+
+demo: bin/sandbox
+	bin/sandbox up
+	bin/sandbox exec -- e2e/demo.sh
+
+test: unit
+	e2e/run.sh 1 "" -test.run '^TestFirstTenant$$' $(ARGS)
+
+unit: tools
+	go test ./...
+	go -C e2e test ./sandbox/...
+
+stories: bin/sandbox
+	e2e/run.sh 1 "" $(ARGS)
+
+e2e: bin/sandbox
+	e2e/run.sh 3 slow $(ARGS)
+
+soak: bin/sandbox
+	e2e/run.sh 1 soak -test.run '^TestSoak$$' $(ARGS)
+
+lint: bin/golangci-lint
+	go vet ./...
+	go -C e2e vet -tags slow,soak,sandbox ./...
+	bin/golangci-lint run
+	cd e2e && ../bin/golangci-lint run
+	@before=$$(find $(GENERATED) -type f | sort | xargs cksum) && $(MAKE) --no-print-directory generate && \
+		test "$$before" = "$$(find $(GENERATED) -type f | sort | xargs cksum)" || \
+		{ echo 'Generated files were out of date: commit what make generate writes.' >&2; exit 1; }
+
+generate: bin/controller-gen
+	bin/controller-gen object crd rbac:roleName=capn-manager paths='{./api/...,./controllers/...}' \
+		output:crd:dir=config/crd/bases output:rbac:dir=config/rbac
+
+tools: bin/sandbox
+	bin/sandbox tools
 
 bin/capn:
 	go build -o $@ .
@@ -19,10 +56,3 @@ bin/controller-gen: e2e/tools/codegen/go.mod
 
 bin/golangci-lint: e2e/tools/lint/go.mod
 	go -C e2e/tools/lint build -o $(CURDIR)/$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
-
-tools: bin/sandbox
-	bin/sandbox tools
-
-generate: bin/controller-gen
-	bin/controller-gen object crd rbac:roleName=capn-manager paths='{./api/...,./controllers/...}' \
-		output:crd:dir=config/crd/bases output:rbac:dir=config/rbac

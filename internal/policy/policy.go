@@ -2,7 +2,12 @@
 package policy
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +15,8 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/yaml"
 )
 
@@ -31,21 +38,40 @@ type HostNamespace struct {
 	Egress []networkingv1.NetworkPolicyEgressRule `json:"egress,omitempty"`
 }
 
-// Load reads a policy file. A misspelt field is an error, since it would lift a limit.
+// Load reads a policy file. A misspelt field or a second document is an error, since it would lift a limit.
 func Load(path string) (Policy, error) {
-	var policy Policy
 	text, err := os.ReadFile(path)
 	if err != nil {
-		return policy, fmt.Errorf("reading the policy file: %w", err)
+		return Policy{}, fmt.Errorf("reading the policy file: %w", err)
 	}
-	if err := yaml.UnmarshalStrict(text, &policy); err != nil {
-		return policy, fmt.Errorf("reading the policy file %s: %w", path, err)
+	policy, err := parse(text)
+	if err != nil {
+		return Policy{}, fmt.Errorf("reading the policy file %s: %w", path, err)
 	}
 	root := field.NewPath("hostNamespace")
 	problems := metavalidation.ValidateLabels(policy.HostNamespace.Labels, root.Child("labels"))
 	problems = append(problems, apivalidation.ValidateAnnotations(policy.HostNamespace.Annotations, root.Child("annotations"))...)
 	if len(problems) > 0 {
-		return policy, fmt.Errorf("reading the policy file %s: %w", path, problems.ToAggregate())
+		return Policy{}, fmt.Errorf("reading the policy file %s: %w", path, problems.ToAggregate())
 	}
 	return policy, nil
+}
+
+func parse(text []byte) (Policy, error) {
+	var found *Policy
+	documents := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
+	for {
+		document, err := documents.Read()
+		if errors.Is(err, io.EOF) {
+			return ptr.Deref(found, Policy{}), nil
+		}
+		var policy *Policy // stays nil for an empty document
+		if err := errors.Join(err, yaml.UnmarshalStrict(document, &policy)); err != nil {
+			return Policy{}, err
+		}
+		if policy != nil && found != nil {
+			return Policy{}, errors.New("it has more than one document; merge them")
+		}
+		found = cmp.Or(found, policy)
+	}
 }

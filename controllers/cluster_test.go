@@ -1,0 +1,153 @@
+package controllers_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/names"
+)
+
+func TestClusterGetsAnIsolatedNamespaceAndAnEndpoint(t *testing.T) {
+	t.Parallel()
+	f := provisioned(t)
+	spec := f.nested.Spec
+
+	assert.True(t, *f.nested.Status.Initialization.Provisioned)
+	assert.Equal(t, "apiserver."+spec.HostNamespace+".svc:6443", spec.ControlPlaneEndpoint.String())
+	namespace, service := f.namespace(), &corev1.Service{ObjectMeta: f.inHost(names.EndpointService)}
+	network, agent := &networkingv1.NetworkPolicy{ObjectMeta: f.inHost("default")}, &networkingv1.NetworkPolicy{ObjectMeta: f.inHost("vn-agent")}
+	quota := &corev1.ResourceQuota{ObjectMeta: f.inHost("default")}
+	for _, object := range []client.Object{namespace, service, network, agent, quota} {
+		get(t, object)
+		assert.Equal(t, spec.TenantID, object.GetLabels()[infrav1.TenantLabel])
+		assert.Empty(t, object.GetOwnerReferences())
+	}
+	assert.Subset(t, namespace.Labels, map[string]string{"team": "platform", "pod-security.kubernetes.io/enforce": "restricted"})
+	assert.Equal(t, "7", namespace.Annotations["cost-centre"])
+	assert.Len(t, quota.Spec.Hard, 1)
+
+	const rules = `
+podSelector: {}
+policyTypes: [Ingress, Egress]
+ingress: [{from: [{podSelector: {}}]}, {ports: [{port: apiserver, protocol: TCP}]}]
+egress: [{to: [{podSelector: {}}]}, {ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]}, {ports: [{port: 443, protocol: TCP}]}]
+`
+	got, err := yaml.Marshal(network.Spec)
+	require.NoError(t, err)
+	assert.YAMLEq(t, rules, string(got))
+	assert.Equal(t, []networkingv1.NetworkPolicyPeer{{IPBlock: &networkingv1.IPBlock{CIDR: "192.0.2.1/32"}}}, agent.Spec.Egress[0].To)
+
+	remove(t, service, network)
+	eventually(t, func(c *assert.CollectT) {
+		get(c, service)
+		get(c, network)
+	})
+}
+
+func TestSameNameInTwoNamespacesGivesTwoTenants(t *testing.T) {
+	t.Parallel()
+	one, two := provisioned(t).nested.Spec, provisioned(t).nested.Spec
+
+	assert.NotEqual(t, one.TenantID, two.TenantID)
+	assert.NotEqual(t, one.HostNamespace, two.HostNamespace)
+}
+
+func TestForeignNamespaceIsNeitherUsedNorDeleted(t *testing.T) {
+	t.Parallel()
+	victim := provisioned(t).nested
+	for name, spec := range map[string]infrav1.NestedClusterSpec{
+		"an ordinary one":            {HostNamespace: newNamespace(t)},
+		"another tenant's":           {HostNamespace: victim.Spec.HostNamespace},
+		"with that tenant's ID, too": {HostNamespace: victim.Spec.HostNamespace, TenantID: victim.Spec.TenantID},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newCluster(t, newNamespace(t), victim.Name, spec)
+
+			awaitReason(t, f.nested, infrav1.HostNamespaceConflictReason, "spec.hostNamespace", "is not this tenant's")
+			assert.Nil(t, f.nested.Status.Initialization.Provisioned)
+
+			remove(t, f.cluster, f.nested)
+			awaitGone(t, f.nested)
+			namespace := f.namespace()
+			get(t, namespace)
+			assert.Zero(t, namespace.DeletionTimestamp)
+		})
+	}
+}
+
+func TestUnsupportedSettingsCreateNothing(t *testing.T) {
+	t.Parallel()
+	f := newCluster(t, newNamespace(t), "demo", infrav1.NestedClusterSpec{ClusterSettings: infrav1.ClusterSettings{
+		Workers: infrav1.Workers{Type: infrav1.WorkersVirtual}, Hibernated: new(true),
+		SuperCluster: infrav1.SuperCluster{KubeconfigSecretRef: infrav1.SecretKeyReference{Name: "remote"}},
+	}})
+
+	awaitReason(t, f.nested, infrav1.UnsupportedReason, "spec.superCluster", "spec.workers.type", "spec.hibernated")
+	assert.True(t, absent(f.namespace()))
+}
+
+func TestFailureDomainsAreTheZonesThatCanTakeAMachine(t *testing.T) {
+	t.Parallel()
+	f := provisioned(t)
+	pool := map[string]string{"pool": f.cluster.Namespace}
+	addNode := func(zone string, ready corev1.ConditionStatus, taint string) *corev1.Node {
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{GenerateName: "n-", Labels: labels.Merge(pool, labels.Set{corev1.LabelTopologyZone: zone})}}
+		node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: ready}}
+		create(t, node)
+		edit(t, node, func() { node.Spec.Taints = []corev1.Taint{{Key: taint, Effect: corev1.TaintEffectNoSchedule}} })
+		return node
+	}
+	awaitZones := func(want ...string) {
+		eventually(t, func(c *assert.CollectT) {
+			var zones []string
+			get(c, f.nested)
+			for _, domain := range f.nested.Status.FailureDomains {
+				zones = append(zones, domain.Name)
+			}
+			require.Equal(c, want, zones)
+		})
+	}
+	a, b := addNode("a", corev1.ConditionTrue, "ours"), addNode("b", corev1.ConditionTrue, "ours")
+	addNode("dead", corev1.ConditionUnknown, "ours")
+	addNode("tainted", corev1.ConditionTrue, "theirs")
+	meta := metav1.ObjectMeta{Namespace: f.cluster.Namespace, Name: f.cluster.Name}
+	template, controlPlane := &infrav1.NestedMachineTemplate{ObjectMeta: meta}, &controlplanev1.KubeadmControlPlane{ObjectMeta: meta}
+	template.Spec.Template.Spec.Placement = infrav1.Placement{NodeSelector: pool, Tolerations: []corev1.Toleration{{Key: "ours", Operator: corev1.TolerationOpExists}}}
+	controlPlane.Spec.Version = "v1.34.3"
+	controlPlane.Spec.MachineTemplate.Spec.InfrastructureRef = clusterv1.ContractVersionedObjectReference{
+		APIGroup: infrav1.GroupVersion.Group, Kind: "NestedMachineTemplate", Name: template.Name,
+	}
+	create(t, template, controlPlane)
+
+	awaitZones("a", "b")
+	edit(t, a, func() { a.Spec.Unschedulable = true })
+	awaitZones("b")
+	edit(t, b, func() { b.Labels["pool"] = "other" })
+	awaitZones()
+}
+
+func TestBudgetKeepsQuorumAndLetsASingleMemberGo(t *testing.T) {
+	t.Parallel()
+	f := provisioned(t)
+	budget := &policyv1.PodDisruptionBudget{ObjectMeta: f.inHost("quorum")}
+	for _, want := range []int{0, 2, 2, 3} {
+		f.addMember(t)
+		eventually(t, func(c *assert.CollectT) {
+			get(c, budget)
+			require.Equal(c, want, budget.Spec.MinAvailable.IntValue())
+			require.Equal(c, want == 0, *budget.Spec.UnhealthyPodEvictionPolicy == policyv1.AlwaysAllow)
+		})
+	}
+}

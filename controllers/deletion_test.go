@@ -1,0 +1,169 @@
+package controllers_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/pki"
+)
+
+// finishDeletion plays the namespace controller.
+func finishDeletion(t *testing.T, namespace *corev1.Namespace) {
+	t.Helper()
+	eventually(t, func(c *assert.CollectT) {
+		get(c, namespace)
+		require.NotZero(c, namespace.DeletionTimestamp)
+		namespace.Spec.Finalizers = nil
+		require.NoError(c, super.SubResource("finalize").Update(t.Context(), namespace))
+	})
+}
+
+func (m *machineFixture) awaitHookGone(t *testing.T) {
+	t.Helper()
+	eventually(t, func(c *assert.CollectT) {
+		get(c, m.machine)
+		require.NotContains(c, m.machine.Annotations, infrav1.DrainHookAnnotation)
+	})
+}
+
+func (m *machineFixture) serving(t require.TestingT) bool {
+	pod := m.pod(names.APIPod)
+	get(t, pod)
+	return pod.Labels[infrav1.ServingLabel] == "true"
+}
+
+func TestDeletingMachineIsHeldUntilItsAPIServerHasStopped(t *testing.T) {
+	t.Parallel()
+	f := provisioned(t)
+	leaving := f.addMachine(t).run(t)
+	f.addMember(t)
+
+	remove(t, leaving.machine)
+
+	awaitReason(t, leaving.infra, infrav1.DeletingReason, "close its connections")
+	assert.False(t, leaving.serving(t))
+	get(t, leaving.machine)
+	require.Contains(t, leaving.machine.Annotations, infrav1.DrainHookAnnotation)
+	leaving.report(t, names.APIPod,
+		corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}, corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}})
+	leaving.awaitHookGone(t)
+	assert.False(t, absent(leaving.pod(names.ControllersPod)), "KCP needs the agent to remove the member")
+}
+
+func TestVolumeStaysUntilEtcdConfirmsTheRemoval(t *testing.T) {
+	t.Parallel()
+	f := provisioned(t)
+	leaving := f.addMachine(t).run(t)
+	f.addMember(t).report(t, names.APIPod, corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}}, corev1.ContainerState{})
+
+	remove(t, leaving.machine, leaving.infra)
+
+	awaitReason(t, leaving.infra, infrav1.DeletingReason, "Keeping the volume")
+	assert.True(t, leaving.volumeKept(t))
+	assert.True(t, leaving.serving(t), "it is the last that serves")
+}
+
+func TestLastMemberOutlivesItsNestedMachine(t *testing.T) {
+	t.Parallel()
+	last := provisioned(t).addMachine(t).run(t)
+
+	remove(t, last.machine)
+	last.awaitHookGone(t)
+	remove(t, last.infra)
+	awaitGone(t, last.infra)
+
+	assert.True(t, last.volumeKept(t))
+	remove(t, last.pod(names.APIPod))
+	last.awaitPod(t, names.APIPod)
+	assert.True(t, last.serving(t))
+}
+
+func TestDeletedClusterLeavesNothing(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"steady", crashing} {
+		m := newCluster(t, newNamespace(t), name, infrav1.NestedClusterSpec{}).provision(t).addMachine(t).run(t)
+
+		remove(t, m.cluster, m.machine, m.infra, m.nested)
+
+		m.awaitHookGone(t)
+		finishDeletion(t, m.namespace())
+		awaitGone(t, m.nested)
+		assert.True(t, absent(m.infra))
+	}
+}
+
+func TestNothingIsDestroyedOnAGuess(t *testing.T) {
+	t.Parallel()
+	for name, act := range map[string]func(*testing.T, *machineFixture){
+		"only the NestedCluster is deleted": func(t *testing.T, m *machineFixture) {
+			remove(t, m.nested)
+			awaitReason(t, m.nested, infrav1.DeletingReason, "Delete the Cluster to go on")
+		},
+		"the Cluster is missing": func(t *testing.T, m *machineFixture) {
+			destroy(t, m.cluster)
+			remove(t, m.infra, m.nested)
+			awaitGone(t, m.infra)
+			awaitGone(t, m.nested)
+		},
+		"the Cluster is paused": func(t *testing.T, m *machineFixture) {
+			edit(t, m.cluster, func() { m.cluster.Spec.Paused = new(true) })
+			remove(t, m.cluster, m.machine, m.infra, m.nested)
+		},
+		"clusterctl moves it": func(t *testing.T, m *machineFixture) {
+			for _, object := range []client.Object{m.infra, m.nested} {
+				edit(t, object, func() { object.SetAnnotations(map[string]string{clusterctlv1.DeleteForMoveAnnotation: ""}) })
+			}
+			remove(t, m.cluster, m.nested)
+			destroy(t, m.infra)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			m := provisioned(t).addMachine(t).run(t)
+
+			act(t, m)
+
+			consistently(func() {
+				namespace := m.namespace()
+				get(t, namespace)
+				require.Zero(t, namespace.DeletionTimestamp)
+				require.True(t, m.volumeKept(t) && m.serving(t))
+			})
+		})
+	}
+}
+
+func TestRetainedTenantIsAdoptedWithItsKeys(t *testing.T) {
+	t.Parallel()
+	namespace := newNamespace(t)
+	old := newCluster(t, namespace, "demo", infrav1.NestedClusterSpec{ClusterSettings: infrav1.ClusterSettings{DeletionPolicy: infrav1.DeletionPolicyRetain}}).
+		provision(t).addMachine(t).run(t)
+	identity := infrav1.NestedClusterSpec{TenantID: old.nested.Spec.TenantID, HostNamespace: old.nested.Spec.HostNamespace}
+
+	remove(t, old.cluster, old.machine, old.infra, old.nested)
+	awaitGone(t, old.nested)
+	destroy(t, old.cluster)
+	assert.True(t, old.volumeKept(t))
+	assert.True(t, absent(old.pod(names.APIPod)))
+
+	ca := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "demo-ca"}, Data: map[string][]byte{"tls.key": []byte("another")}}
+	create(t, ca)
+	adopter := newCluster(t, namespace, "demo", identity)
+	awaitReason(t, adopter.nested, infrav1.KeysConflictReason, "demo-ca")
+	assert.Nil(t, adopter.nested.Status.Initialization.Provisioned)
+
+	remove(t, ca)
+	adopter.provision(t)
+	get(t, ca)
+	assert.Equal(t, keys[pki.SecretKey("ca.key")], ca.Data["tls.key"])
+	old.awaitPod(t, names.APIPod)
+	awaitReason(t, adopter.addMachine(t).infra, infrav1.JoiningEtcdReason)
+}

@@ -1,0 +1,130 @@
+package controllers_test
+
+import (
+	"encoding/json"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/host"
+	"github.com/capn-provider/capn/internal/names"
+)
+
+func TestLostObjectsComeBack(t *testing.T) {
+	t.Parallel()
+	m := provisioned(t).addMachine(t).run(t)
+	meta := m.inHost(m.machine.Name)
+	for _, object := range []client.Object{
+		m.pod(names.APIPod), m.pod(names.ControllersPod), &corev1.Service{ObjectMeta: meta}, &corev1.Secret{ObjectMeta: meta},
+		&rbacv1.Role{ObjectMeta: meta}, &corev1.ConfigMap{ObjectMeta: meta},
+	} {
+		get(t, object)
+		old := object.GetUID()
+
+		remove(t, object)
+		edit(t, m.infra, func() { m.infra.Labels["poke"] = string(old) }) // Secrets are not watched
+
+		eventually(t, func(c *assert.CollectT) {
+			get(c, object)
+			require.NotEqual(c, old, object.GetUID())
+		})
+	}
+	assert.Equal(t, host.EtcdExisting, m.record(t).EtcdState, "the first machine's bootstrap data still says init")
+}
+
+func TestEvictedPodIsReplaced(t *testing.T) {
+	t.Parallel()
+	m := provisioned(t).addMachine(t).run(t)
+	pod := m.pod(names.APIPod)
+
+	editStatus(t, pod, func() { pod.Status.Phase = corev1.PodFailed })
+
+	evicted := pod.UID
+	eventually(t, func(c *assert.CollectT) {
+		get(c, pod)
+		require.NotEqual(c, evicted, pod.UID)
+	})
+	assert.Equal(t, "true", pod.Labels[infrav1.ServingLabel])
+}
+
+func TestLostVolumeIsWaitedFor(t *testing.T) {
+	t.Parallel()
+	m := provisioned(t).addMachine(t).run(t)
+	claim := m.claim()
+	get(t, claim)
+
+	destroy(t, claim)
+	awaitReason(t, m.infra, infrav1.VolumeLostReason, claim.Name, "no empty one will be made")
+	remove(t, m.pod(names.APIPod))
+	consistently(func() { require.True(t, absent(m.claim()) && absent(m.pod(names.APIPod))) })
+
+	create(t, &corev1.PersistentVolumeClaim{ObjectMeta: m.inHost(claim.Name), Spec: claim.Spec})
+	m.run(t)
+}
+
+func TestLostNamespaceIsNotReplacedByAnEmptyOne(t *testing.T) {
+	t.Parallel()
+	f := provisioned(t)
+	f.addMachine(t).run(t)
+
+	remove(t, f.namespace())
+	finishDeletion(t, f.namespace())
+
+	awaitReason(t, f.nested, infrav1.HostNamespaceLostReason, "no empty tenant will start")
+	consistently(func() { require.True(t, absent(f.namespace())) })
+}
+
+func TestPausedClusterIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	m := provisioned(t).addMachine(t).run(t)
+	edit(t, m.cluster, func() { m.cluster.Spec.Paused = new(true) })
+	eventually(t, func(c *assert.CollectT) {
+		get(c, m.infra)
+		get(c, m.nested)
+		require.True(c, conditions.IsTrue(m.infra, clusterv1.PausedCondition) && conditions.IsTrue(m.nested, clusterv1.PausedCondition))
+	})
+
+	remove(t, m.pod(names.APIPod))
+	consistently(func() { require.True(t, absent(m.pod(names.APIPod))) })
+
+	edit(t, m.cluster, func() { m.cluster.Spec.Paused = new(false) })
+	m.awaitPod(t, names.APIPod)
+}
+
+func TestTenantAccessReachesRunningAgents(t *testing.T) {
+	t.Parallel()
+	m := provisioned(t).addMachine(t).run(t)
+
+	edit(t, m.nested, func() { m.nested.Spec.TenantAccess = infrav1.TenantAccessHealthChecksOnly })
+
+	eventually(t, func(c *assert.CollectT) { require.Equal(c, infrav1.TenantAccessHealthChecksOnly, m.record(c).Access) })
+}
+
+// Records of every released format must keep working. A new format adds a file; none is ever changed.
+func TestStoredRecordsStillOpen(t *testing.T) {
+	t.Parallel()
+	text, err := os.ReadFile("testdata/record-format-1.yaml")
+	require.NoError(t, err)
+	stored := &corev1.ConfigMap{}
+	require.NoError(t, yaml.UnmarshalStrict(text, stored))
+	stored.Namespace = newNamespace(t)
+	create(t, stored)
+
+	record, err := host.Tenant{Client: super, Live: super, Namespace: stored.Namespace}.FindMachine(t.Context(), stored.Name)
+
+	require.NoError(t, err)
+	assert.True(t, record.Init && record.Joined && record.Registered && record.Serving && record.HasEtcd())
+	assert.Equal(t, host.EtcdExisting, record.EtcdState)
+	rendered, err := json.Marshal(record.Rendered)
+	require.NoError(t, err)
+	assert.JSONEq(t, stored.Data["machine.json"], string(rendered), "a field was lost")
+}

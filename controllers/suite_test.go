@@ -1,0 +1,143 @@
+package controllers_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"net"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/clock"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/capn-provider/capn/controllers"
+	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/pki"
+	"github.com/capn-provider/capn/internal/pki/pkitest"
+	"github.com/capn-provider/capn/internal/policy"
+	"github.com/capn-provider/capn/internal/testenv"
+)
+
+// The suite has two real API servers: the super cluster's, and one that every test's tenant shares.
+// The manager runs under its shipped RBAC and admission policies. There is no kubelet and no tenant etcd.
+var (
+	super     client.Client
+	asManager client.Client
+	tenantAPI kubernetes.Interface
+	keys      = pki.Files{}
+	writes    = &faultyClient{}
+)
+
+var operatorPolicy = policy.Policy{
+	StorageClasses: []string{"allowed"},
+	HostNamespace: policy.HostNamespace{
+		Labels:      map[string]string{"team": "platform", "pod-security.kubernetes.io/enforce": "privileged"},
+		Annotations: map[string]string{"cost-centre": "7"},
+		Quota:       corev1.ResourceList{"count/jobs.batch": resource.MustParse("0")},
+		Egress:      []networkingv1.NetworkPolicyEgressRule{{Ports: []networkingv1.NetworkPolicyPort{{Port: new(intstr.FromInt(443))}}}},
+	},
+}
+
+func TestMain(m *testing.M) {
+	t := testenv.Main{}
+	ctrl.SetLogger(logr.Discard())
+	for _, ca := range []string{pki.ClusterCA, pki.EtcdCA, pki.FrontProxyCA} {
+		maps.Copy(keys, pkitest.NewCA(t, ca, nil).Files(ca))
+	}
+	keys[pki.SecretKey("sa.pub")], keys[pki.SecretKey("sa.key")] = []byte("public\n"), []byte("private\n")
+
+	tenantEnv := testenv.Tenant(keys)
+	tenantConfig, err := testenv.Start(tenantEnv)
+	require.NoError(t, err)
+	defer tenantEnv.Stop() //nolint:errcheck // the run is over
+	tenantAPI = kubernetes.NewForConfigOrDie(tenantConfig)
+
+	superEnv := &envtest.Environment{CRDDirectoryPaths: clusterAPICRDs(t)}
+	superConfig, err := testenv.Start(superEnv)
+	require.NoError(t, err)
+	defer superEnv.Stop() //nolint:errcheck // the run is over
+	super, err = client.New(superConfig, client.Options{Scheme: controllers.Scheme()})
+	require.NoError(t, err)
+	install(t, superEnv)
+
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	startManager(ctx, t, superConfig, strings.Trim(strings.TrimPrefix(tenantConfig.Host, "https://"), "/"))
+	m.Run()
+}
+
+func clusterAPICRDs(t require.TestingT) (paths []string) {
+	dir, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/cluster-api").Output()
+	require.NoError(t, err)
+	for _, file := range []string{
+		"core/config/crd/bases/cluster.x-k8s.io_clusters.yaml",
+		"core/config/crd/bases/cluster.x-k8s.io_machines.yaml",
+		"bootstrap/kubeadm/config/crd/bases/bootstrap.cluster.x-k8s.io_kubeadmconfigs.yaml",
+		"controlplane/kubeadm/config/crd/bases/controlplane.cluster.x-k8s.io_kubeadmcontrolplanes.yaml",
+	} {
+		paths = append(paths, filepath.Join(strings.TrimSpace(string(dir)), file))
+	}
+	return paths
+}
+
+// install applies the shipped manifests.
+func install(t require.TestingT, env *envtest.Environment) {
+	admin, err := env.AddUser(envtest.User{Name: "installer", Groups: []string{"system:masters"}}, nil)
+	require.NoError(t, err)
+	kubectl, err := admin.Kubectl()
+	require.NoError(t, err)
+	for _, args := range [][]string{{"apply", "-k", testenv.Path("config/default")}, {"wait", "--for=condition=Established", "crd", "--all"}} {
+		_, stderr, err := kubectl.Run(args...)
+		output, _ := io.ReadAll(stderr)
+		require.NoError(t, err, string(output))
+	}
+}
+
+func startManager(ctx context.Context, t require.TestingT, admin *rest.Config, tenantAddress string) {
+	config := rest.CopyConfig(admin)
+	config.Impersonate.UserName = "system:serviceaccount:capn-system:capn-manager"
+	options := controllers.ManagerOptions("")
+	options.Metrics.BindAddress = "0"
+	mgr, err := ctrl.NewManager(config, options)
+	require.NoError(t, err)
+	asManager, err = client.New(config, client.Options{Scheme: controllers.Scheme()})
+	require.NoError(t, err)
+
+	writes.Client = mgr.GetClient()
+	provider := &controllers.Provider{
+		Client: writes, Live: mgr.GetAPIReader(), Recorder: mgr.GetEventRecorder("capn-manager"), Clock: clock.RealClock{},
+		Policy: operatorPolicy, AgentImage: "example.com/capn:v1.2.3",
+		Dial: func(ctx context.Context, _ client.ObjectKey, port int32) (net.Conn, error) {
+			if port == names.EtcdClientPort {
+				return nil, errors.New("there is no etcd")
+			}
+			return new(net.Dialer).DialContext(ctx, "tcp", tenantAddress)
+		},
+	}
+	workers := func() controller.Options {
+		return controller.Options{
+			MaxConcurrentReconciles: 8,
+			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](5*time.Millisecond, 200*time.Millisecond),
+		}
+	}
+	require.NoError(t, controllers.ClusterReconciler{Provider: provider}.Setup(ctx, mgr, workers()))
+	require.NoError(t, controllers.MachineReconciler{Provider: provider}.Setup(ctx, mgr, workers()))
+	go func() { require.NoError(t, mgr.Start(ctx)) }()
+}

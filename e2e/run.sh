@@ -1,0 +1,16 @@
+#!/bin/sh
+# Runs the stories in a fresh sandbox, and takes it down afterwards.
+# Usage: e2e/run.sh NODES BUILD_TAGS [TEST_FLAG...]
+set -eu
+nodes=$1 tags=$2
+shift 2
+cd "$(dirname "$0")/.."
+
+# Built first, because a sandbox has no route to the module proxy.
+go -C e2e test -c -tags "$tags" -o ../bin/stories.test ./stories
+
+bin/sandbox down --name stories
+trap 'bin/sandbox down --name stories' EXIT
+trap 'exit 130' INT TERM
+bin/sandbox up --name stories --nodes "$nodes"
+bin/sandbox exec --name stories -- bin/stories.test -test.v -test.parallel 3 -test.timeout 3h "$@"

@@ -1,0 +1,72 @@
+//go:build slow
+
+package stories
+
+import (
+	"crypto/x509"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capn-provider/capn/e2e/story"
+	"github.com/capn-provider/capn/internal/host"
+	"github.com/capn-provider/capn/internal/pki"
+)
+
+func TestCertificatesOutliveTheirExpiry(t *testing.T) {
+	t.Parallel()
+	tenant := story.NewTenant(t, "expiry").Start(t, 1)
+	machine := tenant.Converge(t)[0]
+	writer := tenant.Write(t)
+
+	t.Run("pods that restart with expired leaves come back", func(t *testing.T) {
+		record, err := host.Tenant{Client: tenant.Client, Live: tenant.Client, Namespace: tenant.HostNamespace()}.FindMachine(t.Context(), machine)
+		require.NoError(t, err)
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: record.Namespace, Name: record.Name()}}
+		leaf := func() *x509.Certificate {
+			require.NoError(t, tenant.Get(t.Context(), client.ObjectKeyFromObject(secret), secret))
+			pair, err := pki.Files(secret.Data).KeyPair("apiserver")
+			require.NoError(t, err)
+			return pair.Leaf
+		}
+		story.Edit(t, tenant.Client, tenant.Cluster, func() { tenant.Cluster.Spec.Paused = new(true) })
+		story.Eventually(t, "the machine is paused", func(c *assert.CollectT) {
+			require.True(c, conditions.IsTrue(&tenant.NestedMachines(c)[0], clusterv1.PausedCondition))
+		})
+		story.Edit(t, tenant.Client, secret, func() {
+			for _, request := range record.Rendered.Certificates.Leaves {
+				delete(secret.Data, pki.SecretKey(request.Name+".crt"))
+			}
+			secret.Data, _, err = record.Rendered.Certificates.Complete(secret.Data, time.Now().AddDate(0, 0, -400))
+			require.NoError(t, err)
+		})
+		require.True(t, leaf().NotAfter.Before(time.Now()))
+		story.Run(t, "", "kubectl", "delete", "pods", "--all", "-n", record.Namespace)
+		story.Edit(t, tenant.Client, tenant.Cluster, func() { tenant.Cluster.Spec.Paused = new(false) })
+
+		assert.Equal(t, []string{machine}, tenant.Converge(t))
+		assert.True(t, leaf().NotAfter.After(time.Now().AddDate(0, 0, 364)))
+	})
+
+	t.Run("KCP rolls a machine before its certificates expire", func(t *testing.T) {
+		tenant.EditControlPlane(t, func(spec *controlplanev1.KubeadmControlPlaneSpec) { spec.Rollout.Before.CertificatesExpiryDays = 30 })
+		// Cluster API's own way to say when a machine's certificates expire.
+		aged := tenant.Machine(t, machine)
+		story.Edit(t, tenant.Client, aged, func() {
+			metav1.SetMetaDataAnnotation(&aged.ObjectMeta, clusterv1.MachineCertificatesExpiryDateAnnotation, time.Now().AddDate(0, 0, 29).Format(time.RFC3339))
+		})
+		successor := awaitReplacement(t, tenant, machine)[0]
+		story.Eventually(t, "the successor's certificates are new", func(c *assert.CollectT) {
+			require.WithinDuration(c, time.Now().AddDate(0, 0, 365), tenant.Machine(c, successor).Status.CertificatesExpiryDate.Time, time.Hour)
+		})
+	})
+	writer.RequireNoneLost(t)
+}

@@ -1,0 +1,3 @@
+// Package stories holds the end-to-end tests, one user story to a file. They run in a sandbox, against the real
+// Cluster API, kubelet, etcd and API servers. The build tags "slow" and "soak" add the long ones.
+package stories

@@ -1,0 +1,156 @@
+// Package story is what the end-to-end stories are written in: a management cluster, tenants, and a client that
+// keeps writing. It runs inside "sandbox exec".
+package story
+
+import (
+	"context"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/capn-provider/capn/controllers"
+	"github.com/capn-provider/capn/e2e/sandbox"
+)
+
+// The Kubernetes versions that the sandbox has images for.
+const (
+	OldVersion = "v1.33.4"
+	Version    = "v1.34.3"
+)
+
+// Patience bounds every wait. A wait ends as soon as it can, so this costs time only when a story fails.
+const Patience = 6 * time.Minute
+
+var managerKey = client.ObjectKey{Namespace: "capn-system", Name: "capn-manager"}
+
+func init() { log.SetLogger(logr.Discard()) }
+
+// Management is the sandbox's cluster, which is also the super cluster.
+type Management struct {
+	client.Client
+	Sandbox *sandbox.Sandbox
+}
+
+// Connect opens the sandbox that the test runs in.
+func Connect(t *testing.T) Management {
+	t.Helper()
+	box, err := sandbox.Current()
+	require.NoError(t, err, "stories run in a sandbox: use make test, make stories or make e2e")
+	config, err := clientcmd.BuildConfigFromFlags("", box.Kubeconfig())
+	require.NoError(t, err)
+	config.QPS = -1
+	api, err := client.New(config, client.Options{Scheme: controllers.Scheme()})
+	require.NoError(t, err)
+	return Management{Client: api, Sandbox: box}
+}
+
+// Eventually waits until check holds.
+func Eventually(t *testing.T, what string, check func(c *assert.CollectT)) {
+	t.Helper()
+	start := time.Now()
+	require.EventuallyWithT(t, check, Patience, 500*time.Millisecond, what)
+	t.Logf("%5.1f s  %s", time.Since(start).Seconds(), what)
+}
+
+// Throughout checks again and again for the whole duration.
+func Throughout(duration time.Duration, check func()) {
+	for end := time.Now().Add(duration); time.Now().Before(end); time.Sleep(time.Second) {
+		check()
+	}
+}
+
+// Try runs a program and returns all that it printed.
+func Try(stdin string, command ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	if stdin != "" {
+		cmd.Stdin = strings.NewReader(stdin)
+	}
+	out, err := cmd.CombinedOutput()
+	return string(out), err
+}
+
+// Run is Try for a program that must succeed.
+func Run(t require.TestingT, stdin string, command ...string) string {
+	out, err := Try(stdin, command...)
+	require.NoError(t, err, "%s\n%s", command, out)
+	return out
+}
+
+// Edit reads the object, changes it and writes it back.
+func Edit(t *testing.T, api client.Client, object client.Object, change func()) {
+	t.Helper()
+	require.NoError(t, retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		if err := api.Get(context.Background(), client.ObjectKeyFromObject(object), object); err != nil {
+			return err
+		}
+		before := object.DeepCopyObject().(client.Object)
+		change()
+		return api.Patch(context.Background(), object, client.MergeFrom(before))
+	}))
+}
+
+// Kill sends SIGKILL to a running container and reports whether it was running.
+func (m Management) Kill(t *testing.T, pod *corev1.Pod, container string) bool {
+	for _, status := range pod.Status.ContainerStatuses {
+		if status.Name == container && status.State.Running != nil {
+			return m.Sandbox.KillContainer(t.Context(), pod.Spec.NodeName, status.ContainerID) == nil
+		}
+	}
+	return false
+}
+
+// KillManager kills the leading manager. It then spares the story the lease's expiry and the restart's backoff.
+func (m Management) KillManager(t *testing.T) {
+	t.Helper()
+	lease := &coordinationv1.Lease{}
+	pod := &corev1.Pod{}
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		require.NoError(c, m.Get(t.Context(), managerKey, lease))
+		name, _, _ := strings.Cut(*lease.Spec.HolderIdentity, "_")
+		require.NoError(c, m.Get(t.Context(), client.ObjectKey{Namespace: managerKey.Namespace, Name: name}, pod))
+		require.True(c, m.Kill(t, pod, "manager"))
+	}, Patience, 100*time.Millisecond)
+	require.NoError(t, m.Delete(t.Context(), pod))
+	require.NoError(t, m.Delete(t.Context(), lease))
+}
+
+// EditManager changes the manager's Deployment and waits for the rollout. The story's end undoes it.
+func (m Management) EditManager(t *testing.T, change func(*appsv1.DeploymentSpec)) (undo func()) {
+	t.Helper()
+	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: managerKey.Namespace, Name: managerKey.Name}}
+	var original appsv1.DeploymentSpec
+	rollOut := func(change func()) {
+		Edit(t, m, deployment, change)
+		Eventually(t, "the manager is rolled out", func(c *assert.CollectT) {
+			var pods corev1.PodList
+			require.NoError(c, m.Get(context.Background(), managerKey, deployment))
+			require.NoError(c, m.List(context.Background(), &pods, client.InNamespace(managerKey.Namespace)))
+			want := *deployment.Spec.Replicas
+			require.Equal(c, deployment.Generation, deployment.Status.ObservedGeneration)
+			require.Equal(c, []int32{want, want}, []int32{deployment.Status.UpdatedReplicas, deployment.Status.ReadyReplicas})
+			require.Len(c, pods.Items, int(want))
+		})
+	}
+	rollOut(func() {
+		original = *deployment.Spec.DeepCopy()
+		change(&deployment.Spec)
+	})
+	undo = func() { rollOut(func() { deployment.Spec = original }) }
+	t.Cleanup(undo)
+	return undo
+}

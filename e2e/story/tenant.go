@@ -1,0 +1,194 @@
+package story
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+)
+
+// Tenant is one cluster, in a management namespace of its own.
+type Tenant struct {
+	Management
+	Manifests
+	Name, Namespace string
+
+	// These are set by Login.
+	Kubeconfig string
+	Config     *rest.Config
+	API        kubernetes.Interface
+}
+
+// Manifests are the objects of the default flavor, in its order.
+type Manifests struct {
+	Cluster       *clusterv1.Cluster
+	NestedCluster *infrav1.NestedCluster
+	ControlPlane  *controlplanev1.KubeadmControlPlane
+	Template      *infrav1.NestedMachineTemplate
+	HealthCheck   *clusterv1.MachineHealthCheck
+}
+
+func (m Manifests) objects() []client.Object {
+	return []client.Object{m.Cluster, m.NestedCluster, m.ControlPlane, m.Template, m.HealthCheck}
+}
+
+// NewTenant makes a namespace and generates the manifests, for the story to change before Create.
+// The story's end deletes the namespace and checks that nothing is left.
+func NewTenant(t *testing.T, name string) *Tenant {
+	t.Helper()
+	tenant := &Tenant{Management: Connect(t), Name: name}
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "story-"}}
+	require.NoError(t, tenant.Client.Create(t.Context(), namespace))
+	tenant.Namespace = namespace.Name
+	tenant.Generate(t)
+	t.Cleanup(func() {
+		if t.Failed() {
+			tenant.dump(t)
+		}
+		tenant.DeleteNamespace(t)
+	})
+	return tenant
+}
+
+// Generate resets the manifests to what clusterctl generates.
+func (n *Tenant) Generate(t *testing.T) {
+	t.Helper()
+	text, err := exec.CommandContext(t.Context(), "clusterctl", "generate", "cluster", n.Name, "-i", "nested", "-n", n.Namespace).Output()
+	require.NoError(t, err)
+	n.Manifests = Manifests{&clusterv1.Cluster{}, &infrav1.NestedCluster{}, &controlplanev1.KubeadmControlPlane{}, &infrav1.NestedMachineTemplate{}, &clusterv1.MachineHealthCheck{}}
+	decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(string(text)))
+	for _, object := range n.objects() {
+		require.NoError(t, decoder.Decode(object))
+	}
+	require.True(t, errors.Is(decoder.Decode(&metav1.TypeMeta{}), io.EOF), "the flavor has more objects than Manifests")
+}
+
+// Create applies the manifests.
+func (n *Tenant) Create(t *testing.T) {
+	t.Helper()
+	for _, object := range n.objects() {
+		require.NoError(t, n.Client.Create(t.Context(), object))
+	}
+}
+
+// Start creates the tenant with so many replicas, waits until it is available and logs in.
+func (n *Tenant) Start(t *testing.T, replicas int32) *Tenant {
+	t.Helper()
+	n.ControlPlane.Spec.Replicas = &replicas
+	n.Create(t)
+	n.Converge(t)
+	n.Login(t)
+	return n
+}
+
+// Login gets the kubeconfig as a user does.
+func (n *Tenant) Login(t *testing.T) {
+	t.Helper()
+	text, err := exec.CommandContext(t.Context(), "clusterctl", "get", "kubeconfig", n.Name, "-n", n.Namespace).Output()
+	require.NoError(t, err)
+	n.Kubeconfig = filepath.Join(t.TempDir(), "kubeconfig")
+	require.NoError(t, os.WriteFile(n.Kubeconfig, text, 0o600))
+	n.Config, err = clientcmd.RESTConfigFromKubeConfig(text)
+	require.NoError(t, err)
+	n.Config.QPS = -1
+	n.API, err = kubernetes.NewForConfig(n.Config)
+	require.NoError(t, err)
+}
+
+// KubectlCommand is the command line of a kubectl for the tenant.
+func (n *Tenant) KubectlCommand(args ...string) []string {
+	return append([]string{"kubectl", "--kubeconfig", n.Kubeconfig}, args...)
+}
+
+// Kubectl runs kubectl against the tenant.
+func (n *Tenant) Kubectl(t require.TestingT, args ...string) string {
+	return Run(t, "", n.KubectlCommand(args...)...)
+}
+
+// Scale asks for so many replicas.
+func (n *Tenant) Scale(t *testing.T, replicas int32) {
+	t.Helper()
+	n.EditControlPlane(t, func(spec *controlplanev1.KubeadmControlPlaneSpec) { spec.Replicas = &replicas })
+}
+
+// EditControlPlane changes the KubeadmControlPlane.
+func (n *Tenant) EditControlPlane(t *testing.T, change func(*controlplanev1.KubeadmControlPlaneSpec)) {
+	t.Helper()
+	n.ControlPlane = &controlplanev1.KubeadmControlPlane{ObjectMeta: metav1.ObjectMeta{Namespace: n.Namespace, Name: n.ControlPlane.Name}}
+	Edit(t, n.Client, n.ControlPlane, func() { change(&n.ControlPlane.Spec) })
+}
+
+// DeleteCluster deletes the Cluster and waits until it is gone.
+func (n *Tenant) DeleteCluster(t *testing.T) {
+	t.Helper()
+	require.NoError(t, n.Delete(t.Context(), n.Cluster))
+	n.awaitGone(t, n.Cluster)
+}
+
+// DeleteNamespace deletes the management namespace and checks that the tenant leaves nothing.
+func (n *Tenant) DeleteNamespace(t *testing.T) {
+	t.Helper()
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: n.Namespace}}
+	require.NoError(t, client.IgnoreNotFound(n.Delete(context.Background(), namespace)))
+	n.awaitGone(t, namespace)
+	n.RequireNothingLeft(t)
+}
+
+// RequireNothingLeft checks that the super cluster has no namespace or volume of the tenant.
+func (n *Tenant) RequireNothingLeft(t *testing.T) {
+	t.Helper()
+	Eventually(t, "nothing is left of the tenant", func(c *assert.CollectT) {
+		var namespaces corev1.NamespaceList
+		var volumes corev1.PersistentVolumeList
+		require.NoError(c, errors.Join(n.List(context.Background(), &namespaces), n.List(context.Background(), &volumes)))
+		for _, namespace := range namespaces.Items {
+			require.NotEqual(c, n.Namespace+"/"+n.Name, namespace.Annotations[infrav1.OwnerAnnotation])
+		}
+		for _, volume := range volumes.Items {
+			require.NotContains(c, volume.Spec.ClaimRef.Namespace, n.Namespace)
+		}
+	})
+}
+
+func (n *Tenant) awaitGone(t *testing.T, object client.Object) {
+	t.Helper()
+	Eventually(t, object.GetName()+" is gone", func(c *assert.CollectT) {
+		err := n.Get(context.Background(), client.ObjectKeyFromObject(object), object)
+		require.True(c, apierrors.IsNotFound(err), "error: %v", err)
+	})
+}
+
+// dump prints what explains a failure, before the clean-up destroys it.
+func (n *Tenant) dump(t *testing.T) {
+	show := func(command ...string) {
+		out, _ := Try("", command...)
+		t.Logf("%s\n%s", strings.Join(command, " "), out)
+	}
+	show("clusterctl", "describe", "cluster", n.Name, "-n", n.Namespace, "--show-conditions", "all", "--grouping=false")
+	show("kubectl", "events", "-n", n.Namespace)
+	show("kubectl", "logs", "-n", managerKey.Namespace, "-l", "app.kubernetes.io/name=capn-manager", "--tail=30")
+	if n.Get(context.Background(), client.ObjectKeyFromObject(n.NestedCluster), n.NestedCluster) == nil {
+		namespace := n.NestedCluster.Spec.HostNamespace
+		show("kubectl", "get", "pods,pvc", "-n", namespace, "-o", "wide")
+		show("kubectl", "logs", "-n", namespace, "-l", infrav1.TenantLabel, "--all-containers", "--prefix", "--tail=8", "--ignore-errors")
+	}
+}

@@ -1,0 +1,78 @@
+package story
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/rand"
+)
+
+// Writer creates a ConfigMap every 100 ms, as an ordinary client-go program does: over one lasting connection,
+// and with no retry of its own.
+type Writer struct {
+	tenant       *Tenant
+	id           string
+	stop         context.CancelFunc
+	done         chan struct{}
+	acknowledged map[string]types.UID
+	failures     []string
+}
+
+// Write starts a Writer.
+func (n *Tenant) Write(t *testing.T) *Writer {
+	ctx, stop := context.WithCancel(t.Context())
+	w := &Writer{tenant: n, id: rand.String(8), stop: stop, done: make(chan struct{}), acknowledged: map[string]types.UID{}}
+	go func() {
+		defer close(w.done)
+		for i := 0; ctx.Err() == nil; i++ {
+			w.write(fmt.Sprintf("%s-%d", w.id, i))
+			time.Sleep(100 * time.Millisecond)
+		}
+	}()
+	return w
+}
+
+func (w *Writer) write(name string) {
+	ctx, cancel := context.WithTimeout(context.Background(), 15*time.Second)
+	defer cancel()
+	object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"writer": w.id}}}
+	if stored, err := w.tenant.API.CoreV1().ConfigMaps("default").Create(ctx, object, metav1.CreateOptions{}); err == nil {
+		w.acknowledged[name] = stored.UID
+	} else {
+		w.failures = append(w.failures, time.Now().Format(time.TimeOnly+".000 ")+err.Error())
+	}
+}
+
+// RequireNoneLost stops the Writer and checks that the tenant has every write that it acknowledged.
+func (w *Writer) RequireNoneLost(t *testing.T) {
+	t.Helper()
+	w.stop()
+	<-w.done
+	stored := map[string]types.UID{}
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		list, err := w.tenant.API.CoreV1().ConfigMaps("default").List(t.Context(), metav1.ListOptions{LabelSelector: "writer=" + w.id})
+		require.NoError(c, err)
+		for _, object := range list.Items {
+			stored[object.Name] = object.UID
+		}
+	}, Patience, time.Second)
+	require.NotEmpty(t, w.acknowledged)
+	for name, uid := range w.acknowledged {
+		require.Equal(t, uid, stored[name], "the acknowledged write %s was lost", name)
+	}
+	t.Logf("writes: %d acknowledged, none lost, %d failed", len(w.acknowledged), len(w.failures))
+}
+
+// RequireNoneFailed is RequireNoneLost for a story in which clients must notice nothing.
+func (w *Writer) RequireNoneFailed(t *testing.T) {
+	t.Helper()
+	w.RequireNoneLost(t)
+	assert.Empty(t, w.failures)
+}
