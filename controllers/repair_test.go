@@ -112,7 +112,7 @@ func TestTenantAccessReachesRunningAgents(t *testing.T) {
 // Records of every released format must keep working. A new format adds a file; none is ever changed.
 func TestStoredRecordsStillOpen(t *testing.T) {
 	t.Parallel()
-	text, err := os.ReadFile("testdata/record-format-1.yaml")
+	text, err := os.ReadFile("testdata/record-format-1.json")
 	require.NoError(t, err)
 	stored := &corev1.ConfigMap{}
 	require.NoError(t, yaml.UnmarshalStrict(text, stored))

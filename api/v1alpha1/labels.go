@@ -27,6 +27,6 @@ const (
 
 // Finalizers.
 const (
-	NestedClusterFinalizer = "nestedcluster.infrastructure.cluster.x-k8s.io"
-	NestedMachineFinalizer = "nestedmachine.infrastructure.cluster.x-k8s.io"
+	NestedClusterFinalizer = "capn.cluster.x-k8s.io/nestedcluster"
+	NestedMachineFinalizer = "capn.cluster.x-k8s.io/nestedmachine"
 )

@@ -72,6 +72,7 @@ func crash(t *testing.T, tenant *story.Tenant, machine, pod, container, conditio
 	require.True(t, tenant.Kill(t, tenant.Pod(t, machine, pod), container))
 	story.Eventually(t, container+" runs again", func(c *assert.CollectT) {
 		require.Greater(c, status(c).RestartCount, restarts)
+		require.True(c, *status(c).Started)
 		require.True(c, tenant.Kill(t, tenant.Pod(c, machine, pod), container))
 	})
 

@@ -4,7 +4,6 @@ package agent
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,9 +13,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
-	x509request "k8s.io/apiserver/pkg/authentication/request/x509"
-	"k8s.io/apiserver/pkg/authorization/authorizerfactory"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	certutil "k8s.io/client-go/util/cert"
@@ -58,7 +54,7 @@ func Run(ctx context.Context) error {
 
 	node := &vnode.VirtualNode{Config: config, Tenant: tenant, Observe: pods.observe, Access: access, LookupHost: net.DefaultResolver.LookupHost}
 	go node.Run(ctx, pods.changed)
-	return serve(ctx, &kubeletapi.Server{Node: node, Super: super, SuperConfig: superConfig})
+	return serve(ctx, node, superConfig)
 }
 
 // access is read each time, because the kubelet updates the file. Anything but Full shows nothing.
@@ -69,25 +65,15 @@ func access() infrav1.TenantAccess {
 
 func certFile(name string) string { return filepath.Join(agentconfig.CertDir, name) }
 
-func serve(ctx context.Context, api *kubeletapi.Server) error {
+func serve(ctx context.Context, node *vnode.VirtualNode, super *rest.Config) error {
 	roots, err := certutil.NewPool(certFile("ca.crt"))
 	if err != nil {
 		return err
 	}
-	api.Authenticator = x509request.New(x509.VerifyOptions{
-		Roots: roots, KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
-	}, x509request.CommonNameUserConversion)
-	api.Authorizer, err = authorizerfactory.DelegatingAuthorizerConfig{
-		SubjectAccessReviewClient: api.Node.Tenant.AuthorizationV1(),
-		// The kubelet's defaults.
-		AllowCacheTTL:       5 * time.Minute,
-		DenyCacheTTL:        30 * time.Second,
-		WebhookRetryBackoff: &wait.Backoff{Duration: 500 * time.Millisecond, Factor: 1.5, Steps: 3},
-	}.New()
+	api, err := kubeletapi.NewServer(node, roots, super)
 	if err != nil {
 		return err
 	}
-
 	server := &http.Server{
 		Addr:              fmt.Sprintf(":%d", names.AgentPort),
 		Handler:           api.Handler(),

@@ -100,7 +100,7 @@ func answers(ctx context.Context, ip string, container corev1.Container) bool {
 			continue // they would log a warning for each caller without a certificate
 		}
 		// Servers log a connection that ends before its handshake. Nothing is sent, so nothing needs verifying.
-		dialer := tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true}} //nolint:gosec
+		dialer := tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true}}
 		conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(ip, strconv.Itoa(int(port.ContainerPort))))
 		if err == nil {
 			_ = conn.Close()

@@ -83,5 +83,14 @@ func (t Tenant) DeleteNamespace(ctx context.Context, namespace *corev1.Namespace
 	if !namespace.DeletionTimestamp.IsZero() {
 		return nil
 	}
-	return t.delete(ctx, namespace)
+	if err := t.delete(ctx, namespace); err != nil {
+		return err
+	}
+	// The namespace controller would get to them, but it pauses when it meets their finalizers.
+	var claims corev1.PersistentVolumeClaimList
+	errs := []error{t.Client.List(ctx, &claims, client.InNamespace(t.Namespace))}
+	for _, claim := range claims.Items {
+		errs = append(errs, t.delete(ctx, &claim))
+	}
+	return errors.Join(errs...)
 }

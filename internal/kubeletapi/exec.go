@@ -26,7 +26,7 @@ func (s *Server) exec(w http.ResponseWriter, r *http.Request, component agentcon
 		Container: component.Container.Name, Command: r.URL.Query()[corev1.ExecCommandParam],
 		Stdin: options.Stdin, Stdout: options.Stdout, Stderr: options.Stderr, TTY: options.TTY,
 	}, scheme.ParameterCodec)
-	streaming.ServeExec(w, r, relay{s.SuperConfig, request}, "", "", "", nil, options, idleTimeout, creationTimeout, streaming.SupportedStreamingProtocols)
+	streaming.ServeExec(w, r, relay{s.superConfig, request}, "", "", "", nil, options, idleTimeout, creationTimeout, streaming.SupportedStreamingProtocols)
 }
 
 func (s *Server) attach(w http.ResponseWriter, r *http.Request, component agentconfig.Component) {
@@ -39,7 +39,7 @@ func (s *Server) attach(w http.ResponseWriter, r *http.Request, component agentc
 		Container: component.Container.Name,
 		Stdin:     options.Stdin, Stdout: options.Stdout, Stderr: options.Stderr, TTY: options.TTY,
 	}, scheme.ParameterCodec)
-	streaming.ServeAttach(w, r, relay{s.SuperConfig, request}, "", "", "", options, idleTimeout, creationTimeout, streaming.SupportedStreamingProtocols)
+	streaming.ServeAttach(w, r, relay{s.superConfig, request}, "", "", "", options, idleTimeout, creationTimeout, streaming.SupportedStreamingProtocols)
 }
 
 // relay joins the caller's streams to one prepared request to the super cluster.

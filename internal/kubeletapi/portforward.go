@@ -39,10 +39,10 @@ func (f forwarder) PortForward(ctx context.Context, _, _ string, port int32, str
 	if i < 0 {
 		return fmt.Errorf("%s has no port %d", f.component.Container.Name, port)
 	}
-	if healthCheck := ports[i].Name == names.EtcdPortName || ports[i].Name == names.APIServerPortName; !healthCheck && f.Node.Access() != infrav1.TenantAccessFull {
+	if healthCheck := ports[i].Name == names.EtcdPortName || ports[i].Name == names.APIServerPortName; !healthCheck && f.node.Access() != infrav1.TenantAccessFull {
 		return errHealthChecksOnly
 	}
-	container := f.Node.Observe(ctx, f.component)
+	container := f.node.Observe(ctx, f.component)
 	if container.PodIP == "" {
 		return fmt.Errorf("%s is not running", f.component.Container.Name)
 	}

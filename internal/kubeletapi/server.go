@@ -4,14 +4,18 @@ package kubeletapi
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apiserver/pkg/authentication/authenticator"
+	x509request "k8s.io/apiserver/pkg/authentication/request/x509"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
+	"k8s.io/apiserver/pkg/authorization/authorizerfactory"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
@@ -23,13 +27,32 @@ import (
 
 // Server answers for one virtual node.
 type Server struct {
-	Node *vnode.VirtualNode
-	// Authenticator verifies callers against the tenant's CA, and Authorizer asks the tenant about them.
-	Authenticator authenticator.Request
-	Authorizer    authorizer.Authorizer
-	// Super and SuperConfig reach the super cluster, as the agent's service account.
-	Super       kubernetes.Interface
-	SuperConfig *rest.Config
+	node          *vnode.VirtualNode
+	authenticator authenticator.Request
+	authorizer    authorizer.Authorizer
+	super         kubernetes.Interface
+	superConfig   *rest.Config
+}
+
+// NewServer verifies callers against the tenant's CA and asks the tenant what they may do. It reaches the real
+// containers through the super cluster.
+func NewServer(node *vnode.VirtualNode, tenantCA *x509.CertPool, super *rest.Config) (*Server, error) {
+	delegated, authorizerErr := authorizerfactory.DelegatingAuthorizerConfig{
+		SubjectAccessReviewClient: node.Tenant.AuthorizationV1(),
+		// The kubelet's defaults.
+		AllowCacheTTL:       5 * time.Minute,
+		DenyCacheTTL:        30 * time.Second,
+		WebhookRetryBackoff: &wait.Backoff{Duration: 500 * time.Millisecond, Factor: 1.5, Steps: 3},
+	}.New()
+	superClient, clientErr := kubernetes.NewForConfig(super)
+	verify := x509.VerifyOptions{Roots: tenantCA, KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}}
+	return &Server{
+		node:          node,
+		authenticator: x509request.New(verify, x509request.CommonNameUserConversion),
+		authorizer:    delegated,
+		super:         superClient,
+		superConfig:   super,
+	}, errors.Join(authorizerErr, clientErr)
 }
 
 // Handler routes the kubelet's paths.
@@ -59,15 +82,15 @@ func (s *Server) guard(verb string, next componentHandler) http.HandlerFunc {
 }
 
 func (s *Server) admit(r *http.Request, verb string) (none agentconfig.Component, status int, err error) {
-	caller, known, err := s.Authenticator.AuthenticateRequest(r)
+	caller, known, err := s.authenticator.AuthenticateRequest(r)
 	if err != nil || !known {
 		return none, http.StatusUnauthorized, errors.New("a client certificate from this cluster's CA is required")
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), admitTimeout)
 	defer cancel()
-	decision, _, err := s.Authorizer.Authorize(ctx, authorizer.AttributesRecord{
+	decision, _, err := s.authorizer.Authorize(ctx, authorizer.AttributesRecord{
 		User: caller.User, Verb: verb, ResourceRequest: true,
-		APIVersion: "v1", Resource: "nodes", Subresource: "proxy", Name: s.Node.Config.Node.Name,
+		APIVersion: "v1", Resource: "nodes", Subresource: "proxy", Name: s.node.Config.Node.Name,
 	})
 	if decision != authorizer.DecisionAllow {
 		if err != nil {
@@ -75,7 +98,7 @@ func (s *Server) admit(r *http.Request, verb string) (none agentconfig.Component
 		}
 		return none, http.StatusForbidden, fmt.Errorf("user %q may not %s nodes/proxy", caller.User.GetName(), verb)
 	}
-	component, err := s.Node.Component(ctx, types.NamespacedName{Namespace: r.PathValue("namespace"), Name: r.PathValue("pod")})
+	component, err := s.node.Component(ctx, types.NamespacedName{Namespace: r.PathValue("namespace"), Name: r.PathValue("pod")})
 	if errors.Is(err, vnode.ErrNotShadow) {
 		return none, http.StatusNotFound, err
 	}
@@ -86,7 +109,7 @@ func (s *Server) admit(r *http.Request, verb string) (none agentconfig.Component
 func (s *Server) inside(next componentHandler) componentHandler {
 	return func(w http.ResponseWriter, r *http.Request, component agentconfig.Component) {
 		switch {
-		case s.Node.Access() != infrav1.TenantAccessFull:
+		case s.node.Access() != infrav1.TenantAccessFull:
 			http.Error(w, errHealthChecksOnly.Error(), http.StatusForbidden)
 		case r.PathValue("container") != component.Container.Name:
 			http.Error(w, "this pod's only container is "+component.Container.Name, http.StatusNotFound)
@@ -100,8 +123,8 @@ var errHealthChecksOnly = errors.New("the operator of this control plane allows 
 
 // podRequest starts a request for a subresource of the component's real pod.
 func (s *Server) podRequest(verb string, component agentconfig.Component, subresource string) *rest.Request {
-	config := s.Node.Config
-	return s.Super.CoreV1().RESTClient().Verb(verb).
+	config := s.node.Config
+	return s.super.CoreV1().RESTClient().Verb(verb).
 		Namespace(config.Namespace).Resource("pods").Name(names.Pod(config.Host, component.Pod)).SubResource(subresource)
 }
 
