@@ -119,18 +119,3 @@ func (j *job) bootstrapFiles(in podrender.Input, files []bootstrapv1.File) map[s
 	}
 	return placeholders
 }
-
-// hideSecretPatches empties the patches that come from Secrets, since a patch's content ends up in the pods.
-func (j *job) hideSecretPatches(in podrender.Input) (hidden bool) {
-	dir := in.Config.InitConfiguration.Patches.Directory
-	for _, f := range in.Config.Files {
-		name := bootstrapdata.CleanPath(f.Path)
-		if dir != "" && f.ContentFrom.IsDefined() && len(in.Files[name]) > 0 &&
-			strings.HasPrefix(name+"/", strings.TrimSuffix(bootstrapdata.CleanPath(dir), "/")+"/") {
-			j.warn("files[%s]: checked, but left out of the printed pods because it comes from a Secret", name)
-			in.Files[name] = nil
-			hidden = true
-		}
-	}
-	return hidden
-}

@@ -107,20 +107,16 @@ func (j *job) render() []*corev1.Pod {
 	}
 	files := j.resolveFiles(first)
 	first.Files = j.bootstrapFiles(first, files)
-	machine, err := podrender.ControlPlane(first)
-	if !j.refuse(err) {
-		j.warnings = appendNew(j.warnings, machine.Warnings...)
-	}
+	machine, warnings := j.check(first)
+	j.warnings = appendNew(j.warnings, warnings...)
 	j.checkJoin(first)
 	if len(j.problems) > 0 {
 		return nil
 	}
-	if j.hideSecretPatches(first) {
-		if machine, err = podrender.ControlPlane(first); err != nil {
-			j.refuse(errors.New("initConfiguration.patches: valid, but the pods cannot be printed without the patches that come from Secrets; " +
-				"give those as content to see the pods"))
-			return nil
-		}
+	if machine == nil {
+		j.refuse(errors.New("initConfiguration.patches: valid, but the pods cannot be printed without the patches that come from Secrets; " +
+			"give those as content to see the pods"))
+		return nil
 	}
 	return []*corev1.Pod{machine.APIPod, machine.ControllersPod}
 }
@@ -130,11 +126,8 @@ func (j *job) checkJoin(first podrender.Input) {
 	later := first
 	later.Init = false
 	later.Config.InitConfiguration = bootstrapv1.InitConfiguration{}
-	machine, err := podrender.ControlPlane(later)
-	if j.refuse(err) {
-		return
-	}
-	for _, warning := range machine.Warnings {
+	_, warnings := j.check(later)
+	for _, warning := range warnings {
 		// A file that only the first machine uses is not left out.
 		if !strings.HasPrefix(warning, "files[") {
 			j.warnings = appendNew(j.warnings, warning)

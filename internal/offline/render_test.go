@@ -140,7 +140,7 @@ func TestRefusals(t *testing.T) {
 		"document 2: not a valid YAML manifest":           usesSecret + secret("data: *hunter2"),
 		"Secret s has no key k":                           usesSecret + secret("data: {}"),
 		"Secret s: data[k] is not valid base64":           usesSecret + secret("data: {k: hunter2!}"),
-		"patches[etcd.yaml]: changes spec.hostPID":        usesSecret + secret("data: {k: "+base64.StdEncoding.EncodeToString([]byte("spec: {hostPID: true}"))+"}"),
+		"files[/p/etcd.yaml]: the patches are refused":    usesSecret + secret("data: {k: "+base64.StdEncoding.EncodeToString([]byte("spec: {hostPID: true}"))+"}"),
 		`apiVersion: "controlplane.cluster.x-k8s.io/v1al`: controlPlane("v1alpha4", "{}"),
 		"extraArgs: object is the wrong type":             controlPlane("v1beta2", "clusterConfiguration: {apiServer: {extraArgs: {v: hunter2}}}"),
 		"bootstrap token is malformed":                    controlPlane("v1beta2", "initConfiguration: {bootstrapTokens: [{token: hunter2}]}"),
@@ -158,4 +158,27 @@ func TestRefusals(t *testing.T) {
 			assert.NotContains(t, got.refusal+got.stderr, "hunter2")
 		})
 	}
+}
+
+func TestMessagesDoNotQuoteAPatchFromASecret(t *testing.T) {
+	for fields, want := range map[string]string{
+		"args: [--client-crl-file=hunter2]":     "the patches are refused",
+		"hunter2: true":                         "the patches are refused",
+		"args: [--log-outputs=/hunter2/a.log]":  "some warnings are withheld",
+		"env: [{name: hunter2, valueFrom: {}}]": "the patches are refused",
+	} {
+		patch := secret("stringData: {k: 'spec: {containers: [{name: etcd, " + fields + "}]}'}")
+		for _, config := range []string{patchFromSecret, strings.Replace(patchFromSecret, "init", "join", 1)} {
+			got := run(offline.Options{}, controlPlane("v1beta2", config)+patch)
+
+			assert.Contains(t, got.stderr+got.refusal, want)
+			assert.NotContains(t, got.stdout+got.stderr+got.refusal, "hunter2")
+		}
+	}
+}
+
+func TestOtherProblemsShowBesideAPatchFromASecret(t *testing.T) {
+	got := run(offline.Options{}, controlPlane("v1beta2", patchFromSecret+"\nformat: ignition")+secret("stringData: {k: '{}'}"))
+
+	assert.Equal(t, `format: "ignition" is not supported; set kubeadmConfigSpec.format to cloud-config`, got.refusal)
 }
