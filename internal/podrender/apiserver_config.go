@@ -16,6 +16,28 @@ func (r *renderer) checkAPIServerConfig(c *component, view view) {
 	r.checkAuthorizers(c, view)
 	r.adaptProbesToAnonymousAccess(c, view)
 	r.refuseSockets(c, view)
+	const admissionFlag = "admission-control-config-file"
+	admission, _ := readConfig[apiserverv1.AdmissionConfiguration](r, c, view, admissionFlag)
+	for i, plugin := range admission.Plugins {
+		if plugin.Configuration == nil {
+			r.checkReference(c, view, admissionFlag, item("plugins", i)+".path", plugin.Path)
+		}
+	}
+}
+
+// checkReference refuses a configuration file that names a file which the container does not get.
+// It leaves the name out, since the configuration may come from a Secret.
+func (r *renderer) checkReference(c *component, view view, flagName, key, name string) {
+	if name == "" {
+		return
+	}
+	config := c.flags.value(flagName)
+	if !path.IsAbs(name) {
+		name = path.Join(path.Dir(config), name)
+	}
+	if view[path.Clean(name)] == nil {
+		r.refuse(c.flagField(flagName), "no files entry supplies the file that %s names in %s; add one or name a file that %s has", key, config, c.name)
+	}
 }
 
 // readConfig decodes the file that a flag names. An absent or empty file says nothing, and is not an error here.

@@ -91,6 +91,16 @@ func (r *renderer) scheduler() *component {
 	return c
 }
 
+// checkSchedulerConfig looks at the kubeconfig in the scheduler's configuration, which replaces the flag's.
+func (r *renderer) checkSchedulerConfig(c *component, view view) {
+	config, _ := readConfig[struct {
+		ClientConnection struct {
+			Kubeconfig string `json:"kubeconfig"`
+		} `json:"clientConnection"`
+	}](r, c, view, "config")
+	r.checkReference(c, view, "config", "clientConnection.kubeconfig", config.ClientConnection.Kubeconfig)
+}
+
 func (r *renderer) adaptController(c *component, stem, portName, defaultPort string) {
 	r.serve(c, portName, defaultPort)
 	// Without a certificate the component generates an RSA key at every start, which is slow on a busy node.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/capn-provider/capn/internal/bootstrapdata"
 	"github.com/capn-provider/capn/internal/names"
@@ -111,8 +112,21 @@ func (r *renderer) checkUnusedFiles() {
 			r.warn(field, "left out, since no component mounts it")
 		case r.secret[f.key] != nil && jinja.Match(f.content):
 			r.refuse(field, jinjaProblem)
+		case f.path == imageCABundle && r.onlyAppended(f):
+			r.warn(field, "holds only what is appended, and hides the image's public CAs; to keep them, give it another name in %s", systemCADirs[0])
+		case r.onlyAppended(f):
+			r.warn(field, "holds only what is appended, since a pod has no host file to append to")
 		}
 	}
+}
+
+func (r *renderer) onlyAppended(f *file) bool {
+	for _, entry := range r.in.Config.Files {
+		if bootstrapdata.CleanPath(entry.Path) == f.path {
+			return ptr.Deref(entry.Append, false)
+		}
+	}
+	return false
 }
 
 func (r *renderer) checkSecretSize(plan pki.Plan) {

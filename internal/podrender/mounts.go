@@ -19,8 +19,11 @@ const fileMode int32 = 0o440
 // which the kubelet keeps current. Any other file is mounted alone, so that it hides nothing in the image.
 func (r *renderer) foldMounts(c *component) {
 	view := r.viewOf(c)
-	if c.name == names.APIServer {
+	switch c.name {
+	case names.APIServer:
 		r.checkAPIServerConfig(c, view)
+	case names.Scheduler:
+		r.checkSchedulerConfig(c, view)
 	}
 	var certs, others []corev1.KeyToPath
 	var single []corev1.VolumeMount

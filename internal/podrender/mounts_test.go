@@ -69,3 +69,13 @@ func TestKubeconfigsNameTheMachineAndMountedFiles(t *testing.T) {
 		assert.Subset(t, slices.Collect(maps.Keys(files)), []string{cluster.CertificateAuthority, user.ClientCertificate, user.ClientKey})
 	}
 }
+
+func TestConfigurationsWhoseFilesAreThereEarnNoWarning(t *testing.T) {
+	machine := render(t, `files:
+- {path: /etc/s.yaml, content: "clientConnection: {kubeconfig: /etc/kubernetes/scheduler.conf}"}
+- {path: /etc/s.yaml, append: true, content: "clientConnection: {kubeconfig: /etc/kubernetes/scheduler.conf}"}`,
+		withArg(names.Scheduler, "config=/etc/s.yaml"),
+		apiConfig("admission-control-config-file", "plugins: [{name: PodSecurity, path: /unread, configuration: {kind: PodSecurityConfiguration}}]"))
+
+	assert.Empty(t, machine.Warnings)
+}

@@ -34,11 +34,18 @@ func nodeConfigOf(in Input) nodeConfig {
 func (n nodeConfig) bindPort() int32 { return cmp.Or(n.endpoint.BindPort, 6443) }
 
 func (r *renderer) pullPolicy() corev1.PullPolicy {
-	policy := cmp.Or(r.node.registration.ImagePullPolicy, corev1.PullIfNotPresent)
-	if policy != corev1.PullIfNotPresent && policy != corev1.PullAlways && policy != corev1.PullNever {
-		r.refuse(r.node.field+".nodeRegistration.imagePullPolicy", "%q is unknown; use IfNotPresent, Always or Never", policy)
+	field := r.node.field + ".nodeRegistration.imagePullPolicy"
+	switch policy := r.node.registration.ImagePullPolicy; policy {
+	case "", corev1.PullIfNotPresent:
+	case corev1.PullAlways:
+		return policy
+	case corev1.PullNever:
+		// It only stops kubeadm from pulling ahead of the kubelet: the static pods say IfNotPresent regardless.
+		r.warn(field, "replaced by IfNotPresent, since a super node has no images preloaded")
+	default:
+		r.refuse(field, "%q is unknown; use IfNotPresent, Always or Never", policy)
 	}
-	return policy
+	return corev1.PullIfNotPresent
 }
 
 // taints follows kubeadm: an absent list means the control plane taint, and an empty one means none.

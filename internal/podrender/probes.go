@@ -76,6 +76,13 @@ func (r *renderer) foldProbes(c *component) {
 		if handlers != 1 {
 			r.refuse(c.patchField, "leaves a probe of %s with %d handlers; give it one, and set the others to null", c.name, handlers)
 		}
+		if min(probe.InitialDelaySeconds, probe.TimeoutSeconds, probe.PeriodSeconds, probe.SuccessThreshold, probe.FailureThreshold) < 0 ||
+			(probe.SuccessThreshold > 1 && probe != static.ReadinessProbe) {
+			r.refuse(c.patchField, "leaves a probe of %s invalid; use no negative number, and a successThreshold only for readiness", c.name)
+		}
+		if grpc := probe.GRPC; grpc != nil {
+			r.aimProbe(c, new(string), ptr.To(intstr.FromInt32(grpc.Port)))
+		}
 		if get := probe.HTTPGet; get != nil {
 			r.aimProbe(c, &get.Host, &get.Port)
 		}

@@ -30,7 +30,7 @@ var (
 )
 
 // jinja matches what cloud-init would have replaced with a virtual machine's metadata.
-var jinja = regexp.MustCompile(`\{\{-?\s*(ds\.|ds\[|v1\.|local_hostname|instance_id)`)
+var jinja = regexp.MustCompile(`\{\{-?\s*((ds|v1)[.\[]|local_hostname|instance_id)|\{%-?\s*(if|for|set|raw)\b`)
 
 const jinjaProblem = "holds a cloud-init template, and a pod has no instance metadata to fill it; write the value itself"
 
