@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kerrors "k8s.io/apimachinery/pkg/util/errors"
+	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/finalizers"
@@ -71,7 +73,7 @@ func (r ClusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ c
 	case cluster == nil:
 		outcome = health.Waiting(infrav1.WaitingForClusterReason, "Waiting for a Cluster whose spec.infrastructureRef names this object")
 	default:
-		outcome = run(ctx, s.checkSupport, s.ensureNamespace, s.ensureNetwork, s.setFailureDomains)
+		outcome = run(ctx, s.checkSupport, s.ensureNamespace, s.adopt, s.ensureNetwork, s.setFailureDomains)
 	}
 	result, _, err := r.report(nested, outcome)
 	if outcome != nil {
@@ -85,10 +87,13 @@ func (r ClusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ c
 // ensureIdentity stores what ties the tenant to its data, before anything is created.
 func (r ClusterReconciler) ensureIdentity(ctx context.Context, nested *infrav1.NestedCluster) (bool, error) {
 	spec := &nested.Spec
-	if spec.TenantID != "" && spec.HostNamespace != "" && spec.ControlPlaneEndpoint.IsValid() {
+	_, blocked := nested.Annotations[clusterctlv1.BlockMoveAnnotation]
+	if blocked && spec.TenantID != "" && spec.HostNamespace != "" && spec.ControlPlaneEndpoint.IsValid() {
 		return false, nil
 	}
 	before := nested.DeepCopy()
+	// clusterctl move would carry these objects away and leave the data behind.
+	metav1.SetMetaDataAnnotation(&nested.ObjectMeta, clusterctlv1.BlockMoveAnnotation, "true")
 	if spec.TenantID == "" {
 		spec.TenantID = strings.ToLower(rand.Text())
 	}
@@ -139,10 +144,6 @@ func (s *clusterScope) ensureNamespace(ctx context.Context) error {
 	case s.namespace == nil || !s.namespace.DeletionTimestamp.IsZero():
 		return health.Fault(infrav1.HostNamespaceLostReason, "Namespace %s with the tenant's data was deleted, and no empty tenant will start in its place. "+
 			"Restore the namespace from a backup, or delete the Cluster.", name)
-	case s.namespace.Annotations[infrav1.RetainedAnnotation] != "":
-		if err := s.restoreKeys(ctx); err != nil {
-			return err
-		}
 	}
 	return s.host().UpdateNamespace(ctx, s.namespace, s.Policy.HostNamespace)
 }

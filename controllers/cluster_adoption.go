@@ -30,6 +30,28 @@ var keyFiles = []struct {
 	{secret.ServiceAccount, "sa.pub", "sa.key"},
 }
 
+// adopt takes over a tenant that this NestedCluster did not found, before Cluster API is told to go on.
+func (s *clusterScope) adopt(ctx context.Context) error {
+	if s.nestedCluster.Status.Initialization.Provisioned != nil || !s.founded() {
+		return nil
+	}
+	machines, err := s.nestedMachines(ctx)
+	if err != nil || len(machines) > 0 { // then it was restored with its machines and keys
+		return err
+	}
+	return run(ctx, s.setAside, s.restoreKeys)
+}
+
+// setAside marks the tenant's data as retained, and its machines as having no NestedMachine.
+func (s *clusterScope) setAside(ctx context.Context) error {
+	machines, err := s.host().Machines(ctx, s.Live)
+	errs := []error{err, s.annotate(ctx, s.namespace, map[string]string{infrav1.RetainedAnnotation: "true"})}
+	for _, m := range machines {
+		errs = append(errs, release(ctx, m))
+	}
+	return errors.Join(errs...)
+}
+
 // restoreKeys puts a retained tenant's keys where KubeadmControlPlane looks before it makes new ones.
 func (s *clusterScope) restoreKeys(ctx context.Context) error {
 	machines, err := s.host().Machines(ctx, s.Live)

@@ -31,37 +31,38 @@ func (s *clusterScope) tearDown(ctx context.Context) error {
 	if err := s.awaitMachines(ctx); err != nil {
 		return err
 	}
-	if s.nestedCluster.Spec.DeletionPolicy == infrav1.DeletionPolicyRetain && s.namespace.DeletionTimestamp.IsZero() {
+	// Giving up on an adoption must not cost the data, whatever the new object's policy.
+	unadopted := s.namespace.Annotations[infrav1.RetainedAnnotation] != ""
+	if (unadopted || s.nestedCluster.Spec.DeletionPolicy == infrav1.DeletionPolicyRetain) && s.namespace.DeletionTimestamp.IsZero() {
 		return s.retain(ctx)
 	}
 	return s.destroy(ctx)
 }
 
-func (s *clusterScope) awaitMachines(ctx context.Context) error {
+func (s *clusterScope) nestedMachines(ctx context.Context) ([]infrav1.NestedMachine, error) {
 	var machines infrav1.NestedMachineList
 	err := s.Client.List(ctx, &machines, client.InNamespace(s.cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: s.cluster.Name})
+	if err != nil {
+		return nil, fmt.Errorf("listing NestedMachines: %w", err)
+	}
+	return machines.Items, nil
+}
+
+func (s *clusterScope) awaitMachines(ctx context.Context) error {
+	machines, err := s.nestedMachines(ctx)
 	switch {
 	case err != nil:
-		return fmt.Errorf("listing NestedMachines: %w", err)
+		return err
 	case !s.ending():
 		return health.Fault(infrav1.DeletingReason, "Cluster %s still uses this object, so the tenant keeps running. Delete the Cluster to go on.", s.cluster.Name)
-	case len(machines.Items) > 0:
+	case len(machines) > 0:
 		return health.Waiting(infrav1.DeletingReason, "Waiting for the NestedMachines to be deleted").After(2 * soon)
 	}
 	return nil
 }
 
 func (s *clusterScope) retain(ctx context.Context) error {
-	machines, err := s.host().Machines(ctx, s.Live)
-	if err != nil {
-		return err
-	}
-	for _, m := range machines {
-		if err := release(ctx, m); err != nil {
-			return err
-		}
-	}
-	if err := s.host().Annotate(ctx, s.namespace, infrav1.RetainedAnnotation, "true"); err != nil {
+	if err := s.setAside(ctx); err != nil {
 		return err
 	}
 	// A pod on a lost node is left to its kubelet: it keeps its name, so an adopter cannot start a second one.

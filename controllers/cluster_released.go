@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/host"
 )
 
@@ -21,15 +22,19 @@ func (s *clusterScope) tendMachines(ctx context.Context) (ctrl.Result, error) {
 	if err != nil {
 		return ctrl.Result{}, err
 	}
+	// A machine that never came up is left out, or a stuck rollout of a single replica would block drains.
 	members := 0
 	for _, m := range machines {
-		if m.Joined {
+		if m.Joined && m.Registered {
 			members++
 		}
 	}
 	errs := []error{s.host().EnsureBudget(ctx, members)}
 
 	succeeded := slices.ContainsFunc(machines, func(m *host.Machine) bool { return m.Serving && !m.Released })
+	if succeeded { // any adoption is complete
+		errs = append(errs, s.annotate(ctx, s.namespace, map[string]string{infrav1.RetainedAnnotation: ""}))
+	}
 	var result ctrl.Result
 	for _, m := range machines {
 		if !m.Released {
@@ -59,7 +64,7 @@ func (s *clusterScope) tendReleased(ctx context.Context, m *host.Machine, succee
 	}
 	// A member without data would only make etcd refuse the successor.
 	if worthKeeping := m.Joined && (volume != nil || !m.HasEtcd()); worthKeeping && !succeeded {
-		return s.keepRunning(ctx, m)
+		return s.keepReleased(ctx, m)
 	}
 	if err := s.retire(ctx, m); !errors.Is(err, errLastMember) {
 		if err == nil {
@@ -67,5 +72,17 @@ func (s *clusterScope) tendReleased(ctx context.Context, m *host.Machine, succee
 		}
 		return err
 	}
-	return s.keepRunning(ctx, m)
+	return s.keepReleased(ctx, m)
+}
+
+// keepReleased reports on the NestedCluster what the machine has no condition left for.
+func (s *clusterScope) keepReleased(ctx context.Context, m *host.Machine) error {
+	if err := s.keepRunning(ctx, m); err != nil {
+		return err
+	}
+	fault, err := s.fault(ctx, m)
+	if fault != nil {
+		s.Recorder.Eventf(s.nestedCluster, nil, corev1.EventTypeWarning, fault.Reason, "Keep"+m.Name(), "%s", head(fault.Message, maxNote))
+	}
+	return err
 }

@@ -1,6 +1,7 @@
 package controllers_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -24,6 +26,7 @@ func TestClusterGetsAnIsolatedNamespaceAndAnEndpoint(t *testing.T) {
 	f := provisioned(t)
 	spec := f.nested.Spec
 
+	assert.Contains(t, f.nested.Annotations, clusterctlv1.BlockMoveAnnotation)
 	assert.True(t, *f.nested.Status.Initialization.Provisioned)
 	assert.Equal(t, "apiserver."+spec.HostNamespace+".svc:6443", spec.ControlPlaneEndpoint.String())
 	namespace, service := f.namespace(), &corev1.Service{ObjectMeta: f.inHost(names.EndpointService)}
@@ -47,7 +50,10 @@ egress: [{to: [{podSelector: {}}]}, {ports: [{port: 53, protocol: UDP}, {port: 5
 	got, err := yaml.Marshal(network.Spec)
 	require.NoError(t, err)
 	assert.YAMLEq(t, rules, string(got))
-	assert.Equal(t, []networkingv1.NetworkPolicyPeer{{IPBlock: &networkingv1.IPBlock{CIDR: "192.0.2.1/32"}}}, agent.Spec.Egress[0].To)
+	got, err = yaml.Marshal(agent.Spec)
+	require.NoError(t, err)
+	assert.Regexp(t, `^egress: - ports: - port: \d+ protocol: TCP to: - ipBlock: cidr: 192.0.2.1/32 `+
+		`podSelector: matchLabels: capn.cluster.x-k8s.io/pod: controllers policyTypes: - Ingress - Egress$`, strings.Join(strings.Fields(string(got)), " "))
 
 	remove(t, service, network)
 	eventually(t, func(c *assert.CollectT) {

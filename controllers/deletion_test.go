@@ -7,10 +7,13 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/pki"
 )
@@ -69,6 +72,50 @@ func TestVolumeStaysUntilEtcdConfirmsTheRemoval(t *testing.T) {
 	awaitReason(t, leaving.infra, infrav1.DeletingReason, "Keeping the volume")
 	assert.True(t, leaving.volumeKept(t))
 	assert.True(t, leaving.serving(t), "it is the last that serves")
+}
+
+func TestWorkingMemberIsNotGivenUpForOneThatCannotCarryTheTenant(t *testing.T) {
+	t.Parallel()
+	for name, impair := range map[string]func(*testing.T, *machineFixture){
+		"its volume is being deleted": func(t *testing.T, other *machineFixture) { remove(t, other.claim()) },
+		"it never served": func(t *testing.T, other *machineFixture) {
+			other.report(t, names.APIPod, corev1.ContainerState{Running: &corev1.ContainerStateRunning{}})
+			awaitReason(t, other.infra, infrav1.StartingReason)
+			eventually(t, func(c *assert.CollectT) {
+				require.NoError(c, other.record(c).Update(t.Context(), func(s *host.State) { s.Registered, s.Serving = false, false }))
+			})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := provisioned(t)
+			working := f.addMachine(t).run(t)
+			impair(t, f.addMember(t))
+
+			remove(t, working.infra)
+
+			awaitGone(t, working.infra)
+			assert.True(t, working.volumeKept(t) && working.serving(t))
+		})
+	}
+}
+
+func TestNoAPIServerIsStoppedWhenKCPWillLetNoMachineGo(t *testing.T) {
+	t.Parallel()
+	f := provisioned(t)
+	one, two := f.addMember(t), f.addMember(t)
+	f.addMember(t)
+	edit(t, f.cluster, func() { f.cluster.Spec.Paused = new(true) })
+	eventually(t, func(c *assert.CollectT) {
+		get(c, one.infra)
+		require.True(c, conditions.IsTrue(one.infra, clusterv1.PausedCondition))
+	})
+	remove(t, one.machine, two.machine)
+	consistently(func() { require.True(t, one.serving(t)) })
+	edit(t, f.cluster, func() { f.cluster.Spec.Paused = new(false) })
+
+	awaitReason(t, one.infra, infrav1.DeletingReason, "lets none go", "kubectl annotate machines", one.machine.Name, two.machine.Name)
+	assert.True(t, one.serving(t) && two.serving(t))
 }
 
 func TestLastMemberOutlivesItsNestedMachine(t *testing.T) {
@@ -144,7 +191,7 @@ func TestNothingIsDestroyedOnAGuess(t *testing.T) {
 func TestRetainedTenantIsAdoptedWithItsKeys(t *testing.T) {
 	t.Parallel()
 	namespace := newNamespace(t)
-	old := newCluster(t, namespace, "demo", infrav1.NestedClusterSpec{ClusterSettings: infrav1.ClusterSettings{DeletionPolicy: infrav1.DeletionPolicyRetain}}).
+	old := newCluster(t, namespace, "demo", infrav1.NestedClusterSpec{DeletionPolicy: infrav1.DeletionPolicyRetain}).
 		provision(t).addMachine(t).run(t)
 	identity := infrav1.NestedClusterSpec{TenantID: old.nested.Spec.TenantID, HostNamespace: old.nested.Spec.HostNamespace}
 
@@ -165,5 +212,12 @@ func TestRetainedTenantIsAdoptedWithItsKeys(t *testing.T) {
 	get(t, ca)
 	assert.Equal(t, keys[pki.SecretKey("ca.key")], ca.Data["tls.key"])
 	old.awaitPod(t, names.APIPod)
-	awaitReason(t, adopter.addMachine(t).infra, infrav1.JoiningEtcdReason)
+	old.report(t, names.APIPod, corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull", Message: "no such image"}})
+	joiner := adopter.addMachine(t)
+	awaitReason(t, joiner.infra, infrav1.JoiningEtcdReason, old.machine.Name+" is down", "no such image")
+
+	require.Equal(t, infrav1.DeletionPolicyDelete, adopter.nested.Spec.DeletionPolicy)
+	remove(t, adopter.cluster, joiner.infra, adopter.nested)
+	awaitGone(t, adopter.nested)
+	assert.True(t, old.volumeKept(t), "giving up on the adoption cost the data")
 }

@@ -121,11 +121,12 @@ func TestFounderThatNeverServedMakesWayForTheNext(t *testing.T) {
 func TestBadConfigurationIsRefusedBeforeAnyPodExists(t *testing.T) {
 	t.Parallel()
 	m := provisioned(t).addMachine(t, func(m *machineFixture) {
-		m.infra.Spec.Storage.ClassName = "forbidden"
+		m.infra.Spec.Storage.ClassName, m.infra.Spec.Placement.PriorityClassName = "forbidden", "system-node-critical"
+		m.config.Spec.ClusterConfiguration.ImageRepository = "example.com"
 		m.config.Spec.ClusterConfiguration.Etcd.Local.ExtraArgs = []bootstrapv1.Arg{{Name: "data-dir", Value: new("/tmp")}}
 	})
 
-	awaitReason(t, m.infra, infrav1.InvalidConfigurationReason, "storage.className", "etcd.local.extraArgs")
+	awaitReason(t, m.infra, infrav1.InvalidConfigurationReason, "storage.className", "placement.priorityClassName", "imageRepository", "etcd.local.extraArgs")
 	assert.True(t, absent(m.pod(names.APIPod)))
 }
 

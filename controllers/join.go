@@ -1,7 +1,9 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -62,6 +64,13 @@ func (s *tenantScope) joinAsLearner(ctx context.Context, m *host.Machine, others
 			return err
 		})
 	})
+	if errors.Is(err, errNoMember) {
+		for _, other := range others {
+			if fault, _ := s.fault(ctx, other); fault != nil && other.Joined {
+				return health.Fault(infrav1.JoiningEtcdReason, "Cannot join, because the member %s is down: %s", other.NodeName(), fault).After(10 * soon)
+			}
+		}
+	}
 	if err != nil {
 		return health.Waiting(infrav1.JoiningEtcdReason, "Waiting to join the tenant's etcd: %s", err).After(2 * soon)
 	}
@@ -74,7 +83,14 @@ func (s *tenantScope) joinAsLearner(ctx context.Context, m *host.Machine, others
 	if err != nil || progress.Voter {
 		return err
 	}
-	return health.Waiting(infrav1.JoiningEtcdReason, "Waiting for the etcd learner to start and catch up").After(soon)
+	pods, err := m.Pods(ctx, s.Client)
+	if err != nil {
+		return err
+	}
+	if host.ContainerStatus(pods.API, names.Etcd).State.Running == nil {
+		return health.Waiting(infrav1.JoiningEtcdReason, "Waiting for the etcd learner to start").After(10 * soon)
+	}
+	return health.Waiting(infrav1.JoiningEtcdReason, "Waiting for the etcd learner to catch up").After(soon)
 }
 
 // register does the rest of kubeadm init or join, and opens the machine to clients.
@@ -100,12 +116,8 @@ func (s *tenantScope) register(ctx context.Context, m *host.Machine) error {
 
 // markFounded writes on both sides, so that the mark survives the loss of the namespace or of the NestedCluster.
 func (s *tenantScope) markFounded(ctx context.Context, m *host.Machine) error {
-	if s.namespace.Annotations[infrav1.FoundedAnnotation] == "" {
-		if err := m.Annotate(ctx, s.namespace, infrav1.FoundedAnnotation, m.NodeName()); err != nil {
-			return err
-		}
-	}
-	return s.annotate(ctx, s.nestedCluster, map[string]string{infrav1.FoundedAnnotation: s.namespace.Annotations[infrav1.FoundedAnnotation]})
+	mark := map[string]string{infrav1.FoundedAnnotation: cmp.Or(s.namespace.Annotations[infrav1.FoundedAnnotation], m.NodeName())}
+	return errors.Join(s.annotate(ctx, s.namespace, mark), s.annotate(ctx, s.nestedCluster, mark))
 }
 
 func member(m *host.Machine) etcdmember.Member {

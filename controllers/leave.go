@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,20 +26,17 @@ var (
 	errNoMember   = errors.New("no other machine is running")
 )
 
-// cleanupPatience is how long a tenant that refuses to give up a Node can hold a machine's deletion.
+// cleanupPatience is how long a stuck pod, or a tenant that refuses to give up a Node, can hold a deletion.
 const cleanupPatience = time.Minute
 
 func release(ctx context.Context, m *host.Machine) error {
 	return m.Update(ctx, func(state *host.State) { state.Released = true })
 }
 
-// drain returns nil once the machine has no clients, or if no other could take them over.
+// drain returns nil once the machine has no clients, and errNoMember if no other could take them over.
 func (s *tenantScope) drain(ctx context.Context, m *host.Machine, others []*host.Machine) error {
 	if m.Serving {
-		serving := slices.DeleteFunc(slices.Clone(others), func(other *host.Machine) bool { return !other.Serving })
-		if err := s.throughMember(ctx, serving, names.APIServer, func(*host.Machine) error { return nil }); errors.Is(err, errNoMember) {
-			return nil
-		} else if err != nil {
+		if err := s.throughMember(ctx, serving(others), names.APIServer, func(*host.Machine) error { return nil }); err != nil {
 			return err
 		}
 	}
@@ -60,7 +58,7 @@ func (s *tenantScope) retire(ctx context.Context, m *host.Machine) error {
 				return errors.Join(err, s.keepRunning(ctx, m))
 			}
 		}
-		// The agent stops first, or it would register the Node again.
+		// The agent stops first, or it would create the shadow pods again.
 		if err := s.stopPods(ctx, m); err != nil {
 			return err
 		}
@@ -72,13 +70,17 @@ func (s *tenantScope) retire(ctx context.Context, m *host.Machine) error {
 }
 
 func (s *tenantScope) removeMember(ctx context.Context, m *host.Machine, others []*host.Machine) error {
-	alone := !slices.ContainsFunc(others, func(other *host.Machine) bool { return other.Joined })
-	if m.Joined && alone {
-		return errLastMember
+	if m.Joined {
+		if replaced, err := hasSuccessor(ctx, m, others); !replaced {
+			return cmp.Or(err, errLastMember)
+		}
 	}
-	if err := s.drain(ctx, m, others); err != nil {
+	if err := s.drain(ctx, m, others); errors.Is(err, errNoMember) {
+		return health.Waiting(infrav1.DeletingReason, "Keeping the volume and serving until another machine's API server is ready").After(4 * soon)
+	} else if err != nil {
 		return err
 	}
+	alone := !slices.ContainsFunc(others, func(other *host.Machine) bool { return other.Joined })
 	// Any other state never had a client. A learner may have been added just before a crash, so look for one.
 	if mayBeMember := m.HasEtcd() && (m.EtcdState == host.EtcdExisting || !alone); mayBeMember {
 		err := s.throughMember(ctx, others, names.Etcd, func(via *host.Machine) error {
@@ -96,6 +98,23 @@ func (s *tenantScope) removeMember(ctx context.Context, m *host.Machine, others 
 	})
 }
 
+// hasSuccessor reports whether another member can carry the tenant: one whose volume will last, and that serves
+// if m does. A member whose API server never came up would leave a tenant that nothing can join.
+func hasSuccessor(ctx context.Context, m *host.Machine, others []*host.Machine) (bool, error) {
+	for _, other := range others {
+		if other.Joined && (other.Serving || !m.Serving) {
+			if intact, err := other.VolumeIntact(ctx); intact || err != nil {
+				return intact, err
+			}
+		}
+	}
+	return false, nil
+}
+
+func serving(machines []*host.Machine) []*host.Machine {
+	return slices.DeleteFunc(slices.Clone(machines), func(m *host.Machine) bool { return !m.Serving })
+}
+
 func (s *tenantScope) stopPods(ctx context.Context, m *host.Machine) error {
 	pods, err := m.Pods(ctx, s.Live)
 	if err != nil || len(pods.Existing()) == 0 {
@@ -104,6 +123,9 @@ func (s *tenantScope) stopPods(ctx context.Context, m *host.Machine) error {
 	stop := m.StopPod
 	if !m.HasEtcd() {
 		stop = m.DeletePod // its API server was not stopped by the drain
+	}
+	if s.Clock.Since(m.RemovedAt) > cleanupPatience {
+		stop = m.Abandon // a kubelet can be alive and still unable to stop a pod
 	}
 	for _, pod := range pods.Existing() {
 		// Force is safe here: a removed member cannot come back.
@@ -115,14 +137,13 @@ func (s *tenantScope) stopPods(ctx context.Context, m *host.Machine) error {
 }
 
 func (s *tenantScope) removeNode(ctx context.Context, m *host.Machine, others []*host.Machine) error {
-	serving := slices.DeleteFunc(slices.Clone(others), func(other *host.Machine) bool { return !other.Serving })
-	err := s.throughMember(ctx, serving, names.APIServer, func(via *host.Machine) error {
+	err := s.throughMember(ctx, serving(others), names.APIServer, func(via *host.Machine) error {
 		return s.Dial.API(ctx, via, func(ctx context.Context, api kubernetes.Interface) error {
 			return tenant.RemoveNode(ctx, api, m.Rendered.Agent)
 		})
 	})
 	switch {
-	case err == nil || len(serving) == 0:
+	case err == nil || len(serving(others)) == 0:
 		return nil
 	case s.Clock.Since(m.RemovedAt) < cleanupPatience:
 		return health.Waiting(infrav1.DeletingReason, "Waiting to remove the Node from the tenant: %s", err).After(2 * soon)

@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/cluster-api/util/finalizers"
 	"sigs.k8s.io/cluster-api/util/patch"
 	"sigs.k8s.io/cluster-api/util/paused"
@@ -144,13 +145,15 @@ func (s *machineScope) ensureHooks(ctx context.Context) error {
 }
 
 func (s *machineScope) ensureJoined(ctx context.Context) error {
-	if s.record.Registered {
+	if s.record.Registered && !nodeDeleted(s.machine) {
 		return nil
 	}
 	if !s.record.Joined {
 		// Certificates first: etcd allows one learner, which should not be kept waiting.
-		if err := s.ensureRunning(ctx); err != nil {
-			return err
+		if s.record.EtcdState == "" {
+			if err := s.ensureRunning(ctx); err != nil {
+				return err
+			}
 		}
 		if err := s.join(ctx, s.record); err != nil {
 			if asFinding(err) != nil { // a learner catches up only if its pod runs
@@ -159,7 +162,15 @@ func (s *machineScope) ensureJoined(ctx context.Context) error {
 			return err
 		}
 	}
-	return s.register(ctx, s.record)
+	if err := s.register(ctx, s.record); err != nil {
+		return cmp.Or(s.ensureRunning(ctx), err)
+	}
+	return nil
+}
+
+// nodeDeleted is true when someone in the tenant has deleted the Node. Nothing else would repair a single replica.
+func nodeDeleted(machine *clusterv1.Machine) bool {
+	return conditions.GetReason(machine, clusterv1.MachineNodeReadyCondition) == clusterv1.MachineNodeDeletedReason
 }
 
 func (s *machineScope) ensureRunning(ctx context.Context) error {

@@ -1,11 +1,15 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/collections"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -22,38 +26,39 @@ func (s *machineScope) prepareToLeave(ctx context.Context) error {
 	if err := s.findRecord(ctx); err != nil {
 		return err
 	}
+	status := health.Waiting(infrav1.DeletingReason, "The Machine is being deleted")
 	if s.record != nil && s.record.Joined && !s.ending() && s.namespace.DeletionTimestamp.IsZero() {
 		// A pod that the super cluster refuses may be why the Machine is being replaced.
 		if err := s.keepRunning(ctx, s.record); err != nil {
 			ctrl.LoggerFrom(ctx).Error(err, "Keeping a deleting machine's pods")
 		}
-		if err := s.awaitTurn(ctx); err != nil {
-			return err
-		}
-		err := s.exclusively(ctx, s.record, func(others []*host.Machine) error { return s.drain(ctx, s.record, others) })
+		machines, err := s.controlPlaneMachines(ctx)
 		if err != nil {
 			return err
 		}
+		deleting := machines.Filter(collections.HasDeletionTimestamp)
+		// KubeadmControlPlane counts deleting Machines as unhealthy, and releases one only if the rest have a quorum.
+		if staying, quorum := len(machines)-len(deleting), (len(machines)-1)/2+1; len(deleting) > 1 && staying < quorum {
+			status = health.Fault(infrav1.DeletingReason, "Too many control plane Machines are being deleted at once, so KubeadmControlPlane lets none go "+
+				"and the tenant keeps serving. To replace them and keep the data, run: kubectl annotate machines -n %s %s %s-",
+				s.cluster.Namespace, strings.Join(slices.Sorted(maps.Keys(deleting)), " "), controlplanev1.PreTerminateHookCleanupAnnotation)
+		} else if err := s.drainInTurn(ctx, deleting.OldestDeletionTimestamp()); err != nil {
+			return err
+		}
 	}
-	if err := s.removeHook(ctx); err != nil {
-		return err
-	}
-	return health.Waiting(infrav1.DeletingReason, "The Machine is being deleted").After(slowly)
+	return cmp.Or[error](s.removeHook(ctx), status.After(slowly))
 }
 
-// awaitTurn follows KubeadmControlPlane's order, so that the machine whose member it keeps is still serving.
-func (s *machineScope) awaitTurn(ctx context.Context) error {
-	var machines clusterv1.MachineList
-	err := s.Client.List(ctx, &machines, client.InNamespace(s.cluster.Namespace),
-		client.MatchingLabels{clusterv1.ClusterNameLabel: s.cluster.Name}, client.HasLabels{clusterv1.MachineControlPlaneLabel})
-	if err != nil {
-		return fmt.Errorf("listing Machines: %w", err)
-	}
-	next := collections.FromMachineList(&machines).Filter(collections.HasDeletionTimestamp).OldestDeletionTimestamp()
+// drainInTurn follows KubeadmControlPlane's order, so that no API server stops sooner than it must.
+func (s *machineScope) drainInTurn(ctx context.Context, next *clusterv1.Machine) error {
 	if next != nil && next.Name != s.machine.Name {
 		return health.Waiting(infrav1.DeletingReason, "Waiting for Machine %s to be deleted first", next.Name).After(2 * soon)
 	}
-	return nil
+	err := s.exclusively(ctx, s.record, func(others []*host.Machine) error { return s.drain(ctx, s.record, others) })
+	if errors.Is(err, errNoMember) {
+		return nil // the last API server stays in the endpoint
+	}
+	return err
 }
 
 func (s *machineScope) removeHook(ctx context.Context) error {

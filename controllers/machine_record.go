@@ -3,10 +3,15 @@ package controllers
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/collections"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
@@ -59,6 +64,13 @@ func (s *machineScope) render(ctx context.Context) (_ *podrender.Machine, init b
 	} else if endpoint == nil {
 		return nil, false, health.Waiting(infrav1.WaitingForClusterInfrastructureReason, "Waiting for the endpoint's Service").After(2 * soon)
 	}
+	machines, err := s.controlPlaneMachines(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	staying := machines.Filter(collections.ActiveMachines, func(other *clusterv1.Machine) bool {
+		return other.Name != s.machine.Name && conditions.IsTrue(other, clusterv1.MachineUpToDateCondition)
+	})
 
 	data, err := bootstrapdata.Parse(string(secret.Data["format"]), secret.Data["value"])
 	if err != nil {
@@ -72,6 +84,7 @@ func (s *machineScope) render(ctx context.Context) (_ *podrender.Machine, init b
 		Config:        config.Spec,
 		Init:          data.Init,
 		Files:         data.Files,
+		Staying:       slices.Sorted(maps.Keys(staying)),
 		SuperIPFamily: endpoint.Spec.IPFamilies[0],
 		AgentImage:    s.AgentImage,
 		Limits: podrender.Limits{
@@ -84,6 +97,10 @@ func (s *machineScope) render(ctx context.Context) (_ *podrender.Machine, init b
 		return nil, false, invalid(err)
 	}
 	return rendered, data.Init, nil
+}
+
+func (s *machineScope) controlPlaneMachines(ctx context.Context) (collections.Machines, error) {
+	return collections.GetFilteredMachinesForCluster(ctx, s.Client, s.cluster, collections.ControlPlaneMachines(s.cluster.Name))
 }
 
 func invalid(problems error) error {

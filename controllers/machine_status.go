@@ -38,7 +38,7 @@ func (s *machineScope) diagnose(ctx context.Context, outcome error) error {
 	case finding == nil || (waiting != nil && !finding.Fault):
 		return outcome
 	case waiting != nil:
-		finding.Recheck = 4 * soon
+		finding.Recheck = 10 * soon
 	}
 	return finding
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -127,4 +128,35 @@ func TestStoredRecordsStillOpen(t *testing.T) {
 	rendered, err := json.Marshal(record.Rendered)
 	require.NoError(t, err)
 	assert.JSONEq(t, stored.Data["machine.json"], string(rendered), "a field was lost")
+}
+
+func TestDeletedNodeIsRegisteredAgain(t *testing.T) {
+	t.Parallel()
+	m := provisioned(t).addMachine(t).run(t)
+	require.NoError(t, tenantAPI.CoreV1().Nodes().Delete(t.Context(), m.machine.Name, metav1.DeleteOptions{}))
+
+	editStatus(t, m.machine, func() {
+		conditions.Set(m.machine, metav1.Condition{Type: clusterv1.MachineNodeReadyCondition, Status: metav1.ConditionFalse, Reason: clusterv1.MachineNodeDeletedReason})
+	})
+
+	eventually(t, func(c *assert.CollectT) {
+		node, err := tenantAPI.CoreV1().Nodes().Get(t.Context(), m.machine.Name, metav1.GetOptions{})
+		require.NoError(c, err)
+		require.Contains(c, node.Labels, "node-role.kubernetes.io/control-plane")
+	})
+}
+
+func TestNewMachineAvoidsThoseThatStay(t *testing.T) {
+	t.Parallel()
+	f := provisioned(t)
+	f.addMember(t)
+	staying := f.addMember(t).machine
+	editStatus(t, staying, func() {
+		conditions.Set(staying, metav1.Condition{Type: clusterv1.MachineUpToDateCondition, Status: metav1.ConditionTrue, Reason: "UpToDate"})
+	})
+
+	terms := f.addMember(t).awaitPod(t, names.APIPod).Spec.Affinity.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution
+
+	require.Len(t, terms, 2)
+	assert.Equal(t, []string{staying.Name}, terms[1].PodAffinityTerm.LabelSelector.MatchExpressions[0].Values)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/capn-provider/capn/internal/health"
 	"github.com/capn-provider/capn/internal/host"
 )
 
@@ -49,4 +50,17 @@ func (s *tenantScope) ensureSurroundings(ctx context.Context, m *host.Machine, p
 		}
 	}
 	return m.EnsureAgentRights(ctx)
+}
+
+// fault returns what is wrong with a machine, unless time alone should mend it.
+func (s *tenantScope) fault(ctx context.Context, m *host.Machine) (*health.Finding, error) {
+	pods, err := m.Pods(ctx, s.Client)
+	if err != nil {
+		return nil, err
+	}
+	finding, err := health.Machine(ctx, m, pods)
+	if finding == nil || !finding.Fault {
+		return nil, err
+	}
+	return finding, nil
 }

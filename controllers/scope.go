@@ -11,7 +11,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -128,21 +128,19 @@ func moving(object client.Object) bool {
 	return found
 }
 
-// annotate sets the annotations at once. An empty value removes one.
+// annotate sets the annotations at once, and leaves the object in hand as it is. An empty value removes one.
 func (p *Provider) annotate(ctx context.Context, object client.Object, annotations map[string]string) error {
 	changed := object.DeepCopyObject().(client.Object)
-	meta := metav1.ObjectMeta{Annotations: changed.GetAnnotations()}
+	merged := labels.Merge(object.GetAnnotations(), annotations)
 	for key, value := range annotations {
 		if value == "" {
-			delete(meta.Annotations, key)
-		} else {
-			metav1.SetMetaDataAnnotation(&meta, key, value)
+			delete(merged, key)
 		}
 	}
-	if maps.Equal(meta.Annotations, object.GetAnnotations()) {
+	if maps.Equal(merged, object.GetAnnotations()) {
 		return nil
 	}
-	changed.SetAnnotations(meta.Annotations)
+	changed.SetAnnotations(merged)
 	if err := p.Client.Patch(ctx, changed, client.MergeFrom(object)); err != nil {
 		return fmt.Errorf("annotating %s: %w", object.GetName(), err)
 	}

@@ -46,7 +46,9 @@ var (
 )
 
 var operatorPolicy = policy.Policy{
-	StorageClasses: []string{"allowed"},
+	ImageRepositories: []string{"registry.k8s.io"},
+	PriorityClasses:   []string{"absent"},
+	StorageClasses:    []string{"allowed"},
 	HostNamespace: policy.HostNamespace{
 		Labels:      map[string]string{"team": "platform", "pod-security.kubernetes.io/enforce": "privileged"},
 		Annotations: map[string]string{"cost-centre": "7"},

@@ -96,3 +96,13 @@ func TestManagerIsConfinedToHostNamespaces(t *testing.T) {
 	require.ErrorContains(t, asManager.Patch(t.Context(), provisioned(t).namespace(), label("pod-security.kubernetes.io/enforce")), "must enforce Pod Security")
 	require.True(t, apierrors.IsForbidden(asManager.List(t.Context(), &corev1.SecretList{})))
 }
+
+func TestClusterTemplateEnforcesNoPolicyOfItsOwn(t *testing.T) {
+	t.Parallel()
+	template := &infrav1.NestedClusterTemplate{ObjectMeta: metav1.ObjectMeta{Namespace: newNamespace(t), Name: "t"}}
+
+	create(t, template)
+
+	assert.Empty(t, template.Spec.Template.Spec.DeletionPolicy)
+	assert.Empty(t, template.Spec.Template.Spec.TenantAccess)
+}

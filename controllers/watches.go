@@ -91,7 +91,8 @@ func (r MachineReconciler) Setup(ctx context.Context, mgr ctrl.Manager, options 
 	b := ctrl.NewControllerManagedBy(mgr).WithOptions(options).
 		For(&infrav1.NestedMachine{}).
 		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind("NestedMachine"))),
-			builder.WithPredicates(predicate.Or[client.Object](specChanged, predicate.AnnotationChangedPredicate{}))).
+			builder.WithPredicates(predicate.Or[client.Object](specChanged, predicate.AnnotationChangedPredicate{},
+				predicate.NewPredicateFuncs(func(o client.Object) bool { return nodeDeleted(o.(*clusterv1.Machine)) })))).
 		Watches(&clusterv1.Cluster{}, ofCluster(client.Object.GetName),
 			builder.WithPredicates(predicate.Or[client.Object](specChanged, predicates.ClusterUpdateInfraProvisioned(mgr.GetScheme(), mgr.GetLogger())))).
 		Watches(&infrav1.NestedCluster{}, ofCluster(func(o client.Object) string { return o.GetLabels()[clusterv1.ClusterNameLabel] }),

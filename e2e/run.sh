@@ -13,4 +13,4 @@ bin/sandbox down --name stories
 trap 'bin/sandbox down --name stories' EXIT
 trap 'exit 130' INT TERM
 bin/sandbox up --name stories --nodes "$nodes"
-bin/sandbox exec --name stories -- bin/stories.test -test.v -test.parallel 3 -test.timeout 3h "$@"
+bin/sandbox exec --name stories -- bin/stories.test -test.v -test.parallel 32 -test.timeout 3h "$@"

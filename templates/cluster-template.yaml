@@ -66,3 +66,8 @@ spec:
       - type: Ready
         status: Unknown
         timeoutSeconds: ${UNHEALTHY_TIMEOUT_SECONDS:=300}
+    # For what the tenant cannot see, such as a volume that is being deleted. It is also False while a machine starts.
+    unhealthyMachineConditions:
+      - type: InfrastructureReady
+        status: "False"
+        timeoutSeconds: 900

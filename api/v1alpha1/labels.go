@@ -16,7 +16,8 @@ const (
 const (
 	// OwnerAnnotation, on a host namespace, is the "namespace/name" of its NestedCluster.
 	OwnerAnnotation = "capn.cluster.x-k8s.io/owner"
-	// RetainedAnnotation is on a host namespace that deletionPolicy Retain left behind.
+	// RetainedAnnotation is on a host namespace that deletionPolicy Retain left behind, until a machine of its
+	// adopter serves. While it is there, deleting the NestedCluster keeps the namespace.
 	RetainedAnnotation = "capn.cluster.x-k8s.io/retained"
 	// FoundedAnnotation names the machine that started the tenant's etcd. While it is on the NestedCluster or
 	// on the host namespace, no empty etcd starts.

@@ -61,10 +61,24 @@ type NestedClusterSpec struct {
 	// +kubebuilder:validation:XValidation:rule="!has(self.host) || isIP(self.host) || self.host.matches('^[A-Za-z0-9]([-.A-Za-z0-9]*[A-Za-z0-9])?$')",message="host must be a DNS name or an IP address, without a scheme or a port"
 	ControlPlaneEndpoint clusterv1.APIEndpoint `json:"controlPlaneEndpoint,omitempty,omitzero"`
 
+	// tenantAccess is what the tenant's administrators see of their control plane.
+	// Full is what a kubeadm cluster offers: flags, logs, exec and port-forward.
+	// HealthChecksOnly shows health alone, and allows only the port-forwards that KubeadmControlPlane needs.
+	// +optional
+	// +kubebuilder:default=Full
+	TenantAccess TenantAccess `json:"tenantAccess,omitempty"`
+
+	// deletionPolicy is what happens to the etcd volumes and keys when the cluster is deleted.
+	// Delete removes the host namespace. Retain stops the pods and keeps the namespace, which a new
+	// NestedCluster with the same name, tenantID and hostNamespace adopts.
+	// +optional
+	// +kubebuilder:default=Delete
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+
 	ClusterSettings `json:",inline"`
 }
 
-// ClusterSettings is the part of a NestedCluster's spec that a template can carry.
+// ClusterSettings is what a NestedCluster's spec and its template have in common.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.superCluster) == has(oldSelf.superCluster)",fieldPath=".superCluster",message="superCluster cannot be added or removed; create a new cluster"
 type ClusterSettings struct {
@@ -78,23 +92,9 @@ type ClusterSettings struct {
 	// +kubebuilder:default={}
 	Workers Workers `json:"workers,omitempty,omitzero"`
 
-	// tenantAccess is what the tenant's administrators see of their control plane.
-	// Full is what a kubeadm cluster offers: flags, logs, exec and port-forward.
-	// HealthChecksOnly shows health alone, and allows only the port-forwards that KubeadmControlPlane needs.
-	// +optional
-	// +kubebuilder:default=Full
-	TenantAccess TenantAccess `json:"tenantAccess,omitempty"`
-
 	// hibernated asks to stop the tenant's pods and keep its data. This release does not support it.
 	// +optional
 	Hibernated *bool `json:"hibernated,omitempty"`
-
-	// deletionPolicy is what happens to the etcd volumes and keys when the cluster is deleted.
-	// Delete removes the host namespace. Retain stops the pods and keeps the namespace, which a new
-	// NestedCluster with the same name, tenantID and hostNamespace adopts.
-	// +optional
-	// +kubebuilder:default=Delete
-	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 }
 
 // SuperCluster is a cluster that runs a tenant's pods.

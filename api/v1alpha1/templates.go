@@ -38,7 +38,21 @@ type NestedClusterTemplateResource struct {
 	// which no two clusters share.
 	// +optional
 	// +kubebuilder:default={}
-	Spec ClusterSettings `json:"spec,omitempty"`
+	Spec ClusterTemplateSettings `json:"spec,omitempty"`
+}
+
+// ClusterTemplateSettings is the spec of the NestedClusters to make. A ClusterClass enforces every field that its
+// template has, so tenantAccess and deletionPolicy have no default here: it would undo a change to one cluster.
+type ClusterTemplateSettings struct {
+	ClusterSettings `json:",inline"`
+
+	// tenantAccess is Full or HealthChecksOnly. If it is left out, each NestedCluster can have its own.
+	// +optional
+	TenantAccess TenantAccess `json:"tenantAccess,omitempty"`
+
+	// deletionPolicy is Delete or Retain. If it is left out, each NestedCluster can have its own.
+	// +optional
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 }
 
 // NestedClusterTemplateList is a list of NestedClusterTemplates.

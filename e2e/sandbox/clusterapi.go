@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
@@ -89,6 +90,13 @@ func issueWebhookCertificates(ctx context.Context, c client.Client, ca *authorit
 		}
 		for _, object := range []client.Object{
 			&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: p.namespace()}},
+			// Cluster API's pods request no CPU, so busy tenants would starve them until their probes fail.
+			&corev1.LimitRange{
+				ObjectMeta: metav1.ObjectMeta{Namespace: p.namespace(), Name: "share"},
+				Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{{
+					Type: corev1.LimitTypeContainer, DefaultRequest: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m")},
+				}}},
+			},
 			&corev1.Secret{
 				ObjectMeta: metav1.ObjectMeta{Namespace: p.namespace(), Name: service + "-cert"},
 				Type:       corev1.SecretTypeTLS,

@@ -47,6 +47,8 @@ func baseImages(ctx context.Context, cache *tools.Cache) ([]image.Image, error) 
 			images = append(images, image.Image{
 				Name:     kubeadmRepository + component + ":" + release.Version,
 				Programs: map[string]string{"/usr/local/bin/" + component: programs[component]},
+
+				BindsLowPorts: component == "kube-apiserver",
 			})
 		}
 		images = append(images, image.Image{

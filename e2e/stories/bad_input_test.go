@@ -13,7 +13,7 @@ import (
 
 func TestBadImageIsNamed(t *testing.T) {
 	t.Parallel()
-	tenant := story.NewTenant(t, "image")
+	tenant := story.NewTenant(t, "image", 1)
 	tenant.ControlPlane.Spec.KubeadmConfigSpec.ClusterConfiguration.Etcd.Local.ImageRepository = "localhost/absent"
 	tenant.Create(t)
 
@@ -22,7 +22,7 @@ func TestBadImageIsNamed(t *testing.T) {
 
 func TestBadFlagIsNamed(t *testing.T) {
 	t.Parallel()
-	tenant := story.NewTenant(t, "flag")
+	tenant := story.NewTenant(t, "flag", 1)
 	tenant.ControlPlane.Spec.KubeadmConfigSpec.ClusterConfiguration.APIServer.ExtraArgs = []bootstrapv1.Arg{{Name: "no-such-flag", Value: new("1")}}
 	tenant.Create(t)
 
@@ -40,7 +40,7 @@ func TestBadFlagIsNamed(t *testing.T) {
 
 func TestUnbindableVolumeIsNamed(t *testing.T) {
 	t.Parallel()
-	tenant := story.NewTenant(t, "volume")
+	tenant := story.NewTenant(t, "volume", 1)
 	tenant.Template.Spec.Template.Spec.Storage.ClassName = "absent"
 	tenant.Create(t)
 

@@ -3,7 +3,6 @@
 package stories
 
 import (
-	"crypto/x509"
 	"testing"
 	"time"
 
@@ -14,7 +13,6 @@ import (
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capn-provider/capn/e2e/story"
 	"github.com/capn-provider/capn/internal/host"
@@ -23,37 +21,23 @@ import (
 
 func TestCertificatesOutliveTheirExpiry(t *testing.T) {
 	t.Parallel()
-	tenant := story.NewTenant(t, "expiry").Start(t, 1)
+	tenant := story.NewTenant(t, "expiry", 2).Start(t, 1)
 	machine := tenant.Converge(t)[0]
 	writer := tenant.Write(t)
 
 	t.Run("pods that restart with expired leaves come back", func(t *testing.T) {
-		record, err := host.Tenant{Client: tenant.Client, Live: tenant.Client, Namespace: tenant.HostNamespace()}.FindMachine(t.Context(), machine)
-		require.NoError(t, err)
-		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: record.Namespace, Name: record.Name()}}
-		leaf := func() *x509.Certificate {
-			require.NoError(t, tenant.Get(t.Context(), client.ObjectKeyFromObject(secret), secret))
-			pair, err := pki.Files(secret.Data).KeyPair("apiserver")
-			require.NoError(t, err)
-			return pair.Leaf
-		}
-		story.Edit(t, tenant.Client, tenant.Cluster, func() { tenant.Cluster.Spec.Paused = new(true) })
-		story.Eventually(t, "the machine is paused", func(c *assert.CollectT) {
-			require.True(c, conditions.IsTrue(&tenant.NestedMachines(c)[0], clusterv1.PausedCondition))
-		})
-		story.Edit(t, tenant.Client, secret, func() {
-			for _, request := range record.Rendered.Certificates.Leaves {
-				delete(secret.Data, pki.SecretKey(request.Name+".crt"))
-			}
-			secret.Data, _, err = record.Rendered.Certificates.Complete(secret.Data, time.Now().AddDate(0, 0, -400))
-			require.NoError(t, err)
-		})
-		require.True(t, leaf().NotAfter.Before(time.Now()))
-		story.Run(t, "", "kubectl", "delete", "pods", "--all", "-n", record.Namespace)
-		story.Edit(t, tenant.Client, tenant.Cluster, func() { tenant.Cluster.Spec.Paused = new(false) })
+		ageLeaves(t, tenant, machine, 400, func() { story.Run(t, "", "kubectl", "delete", "pods", "--all", "-n", tenant.HostNamespace()) })
 
 		assert.Equal(t, []string{machine}, tenant.Converge(t))
-		assert.True(t, leaf().NotAfter.After(time.Now().AddDate(0, 0, 364)))
+		assert.True(t, tenant.ServedCertificate(t).NotAfter.After(time.Now().AddDate(0, 0, 364)))
+	})
+
+	t.Run("ageing leaves are renewed under running containers", func(t *testing.T) {
+		containers, start := tenant.Containers(t), tenant.ServedCertificate(t).NotAfter
+		ageLeaves(t, tenant, machine, 300, func() {})
+
+		story.Eventually(t, "a renewed certificate is served", func(c *assert.CollectT) { require.True(c, tenant.ServedCertificate(c).NotAfter.After(start)) })
+		assert.Equal(t, containers, tenant.Containers(t))
 	})
 
 	t.Run("KCP rolls a machine before its certificates expire", func(t *testing.T) {
@@ -69,4 +53,27 @@ func TestCertificatesOutliveTheirExpiry(t *testing.T) {
 		})
 	})
 	writer.RequireNoneLost(t)
+}
+
+// ageLeaves makes it look as if the machine's certificates were issued so many days ago. The Cluster is paused
+// until meanwhile returns.
+func ageLeaves(t *testing.T, tenant *story.Tenant, machine string, days int, meanwhile func()) {
+	story.Edit(t, tenant.Client, tenant.Cluster, func() { tenant.Cluster.Spec.Paused = new(true) })
+	story.Eventually(t, "the machine is paused", func(c *assert.CollectT) {
+		require.True(c, conditions.IsTrue(&tenant.NestedMachines(c)[0], clusterv1.PausedCondition))
+	})
+	record, err := host.Tenant{Client: tenant.Client, Live: tenant.Client, Namespace: tenant.HostNamespace()}.FindMachine(t.Context(), machine)
+	require.NoError(t, err)
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: record.Namespace, Name: record.Name()}}
+	var due time.Time
+	story.Edit(t, tenant.Client, secret, func() {
+		for _, request := range record.Rendered.Certificates.Leaves {
+			delete(secret.Data, pki.SecretKey(request.Name+".crt"))
+		}
+		secret.Data, due, err = record.Rendered.Certificates.Complete(secret.Data, time.Now().AddDate(0, 0, -days))
+		require.NoError(t, err)
+	})
+	require.NoError(t, record.Update(t.Context(), func(state *host.State) { state.RenewAt = due }))
+	meanwhile()
+	story.Edit(t, tenant.Client, tenant.Cluster, func() { tenant.Cluster.Spec.Paused = new(false) })
 }

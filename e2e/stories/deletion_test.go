@@ -17,7 +17,7 @@ func TestDeletionInTheMiddleOfAJoin(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			tenant := story.NewTenant(t, "midway").Start(t, 1)
+			tenant := story.NewTenant(t, "midway", 2).Start(t, 1)
 			tenant.Scale(t, 3)
 			tenant.AwaitReason(t, infrav1.JoiningEtcdReason, "learner")
 

@@ -32,7 +32,7 @@ spec:
 // TestFirstTenant is the core story: one tenant from the README's command to its deletion.
 func TestFirstTenant(t *testing.T) {
 	t.Parallel()
-	tenant := story.NewTenant(t, "demo")
+	tenant := story.NewTenant(t, "demo", 1)
 	story.Run(t, "", "sh", "-ec", `clusterctl generate cluster demo -i nested -n "$0" | kubectl apply -f -`, tenant.Namespace)
 	machine := tenant.Converge(t)[0]
 	tenant.Login(t)
@@ -79,6 +79,12 @@ func TestFirstTenant(t *testing.T) {
 		}
 	})
 	t.Run("the kubelet API works", func(t *testing.T) { useKubeletAPI(t, tenant, machine) })
+	t.Run("a deleted Node returns", func(t *testing.T) {
+		tenant.Kubectl(t, "delete", "node", machine)
+		story.Eventually(t, "it is Ready, with its role", func(c *assert.CollectT) {
+			require.Regexp(c, machine+` +Ready +control-plane`, tenant.Kubectl(c, "get", "nodes"))
+		})
+	})
 	t.Run("deleted pods return with the data", func(t *testing.T) {
 		tenant.ReplacePods(t, tenant.Pods(t))
 		assert.Equal(t, []string{machine}, tenant.Converge(t))

@@ -13,7 +13,7 @@ import (
 
 func TestHealthChecksOnlyIsEnoughForKCP(t *testing.T) {
 	t.Parallel()
-	tenant := story.NewTenant(t, "opaque")
+	tenant := story.NewTenant(t, "opaque", 2)
 	tenant.NestedCluster.Spec.TenantAccess = infrav1.TenantAccessHealthChecksOnly
 	tenant.ControlPlane.Spec.Version = story.OldVersion
 	writer := tenant.Start(t, 1).Write(t)

@@ -24,7 +24,7 @@ import (
 // These stories disturb the one manager, so they do not run beside others.
 
 func TestTenantsDoNotDependOnOneManager(t *testing.T) {
-	tenant := story.NewTenant(t, "alone").Start(t, 1)
+	tenant := story.NewTenant(t, "alone", 3).Start(t, 1)
 	first := tenant.Converge(t)[0]
 	writer := tenant.Write(t)
 	containers := tenant.Containers(t)

@@ -42,7 +42,7 @@ func awaitReplacement(t *testing.T, tenant *story.Tenant, victim string) []strin
 
 func TestHealthCheckReplacesOnlyWhatIsBroken(t *testing.T) {
 	t.Parallel()
-	tenant := withQuickHealthCheck(story.NewTenant(t, "health")).Start(t, 3)
+	tenant := withQuickHealthCheck(story.NewTenant(t, "health", 3)).Start(t, 3)
 	machines := tenant.Converge(t)
 	writer := tenant.Write(t)
 
@@ -73,5 +73,5 @@ func TestHealthCheckReplacesOnlyWhatIsBroken(t *testing.T) {
 		tenant.AwaitReason(t, infrav1.VolumeLostReason, "is gone")
 		assert.Subset(t, awaitReplacement(t, tenant, victim), machines[1:])
 	})
-	writer.RequireNoneLost(t)
+	writer.RequireKeptServing(t)
 }

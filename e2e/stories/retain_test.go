@@ -19,7 +19,7 @@ import (
 
 func TestOwnCAAndRetainedDataAreAdopted(t *testing.T) {
 	t.Parallel()
-	tenant := story.NewTenant(t, "kept")
+	tenant := story.NewTenant(t, "kept", 2)
 	root := pkitest.NewCA(t, "root", nil)
 	intermediate := pkitest.NewCA(t, "intermediate", root)
 	ca := &corev1.Secret{

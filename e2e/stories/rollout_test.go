@@ -3,7 +3,6 @@
 package stories
 
 import (
-	"crypto/tls"
 	"fmt"
 	"testing"
 
@@ -43,19 +42,33 @@ spec:
 
 func TestScaleUpAndDown(t *testing.T) {
 	t.Parallel()
-	tenant := story.NewTenant(t, "scale").Start(t, 1)
-	writer := tenant.Write(t)
+	tenant := story.NewTenant(t, "scale", 5).Start(t, 1)
 	for _, replicas := range []int32{3, 5, 1} {
+		step := tenant.Write(t)
 		tenant.Scale(t, replicas)
 		tenant.RequireOnly(t, tenant.Converge(t))
+		if replicas > 1 {
+			step.RequireNoneFailed(t)
+		} else {
+			step.RequireNoneLost(t)
+		}
 	}
+
+	writer := tenant.Write(t)
+	last := tenant.Converge(t)
+	story.Run(t, "", "kubectl", "delete", "machine", "--all", "-n", tenant.Namespace)
+	successor := tenant.Converge(t)
+	assert.NotEqual(t, last, successor)
+	tenant.RequireOnly(t, successor)
 	writer.RequireNoneLost(t)
 }
 
 func TestChangesRollOut(t *testing.T) {
 	t.Parallel()
-	tenant := story.NewTenant(t, "rollout").Start(t, 3)
-	machines := tenant.Converge(t)
+	tenant := story.NewTenant(t, "rollout", 4)
+	// KCP refuses a change that leaves kubeadmConfigSpec empty.
+	tenant.ControlPlane.Spec.KubeadmConfigSpec.ClusterConfiguration.ImageRepository = "registry.k8s.io"
+	machines := tenant.Start(t, 3).Converge(t)
 
 	t.Run("a missing image leaves the tenant serving, and can be reverted", func(t *testing.T) {
 		writer := tenant.Write(t)
@@ -68,7 +81,7 @@ func TestChangesRollOut(t *testing.T) {
 		stuck := tenant.AwaitReason(t, infrav1.ContainerFailedReason, "localhost/absent")
 		require.Len(t, tenant.Members(t, machines[0]), 4)
 
-		setRepository("")
+		setRepository("registry.k8s.io")
 		assert.Equal(t, machines, tenant.Converge(t), "only %s goes", stuck)
 		writer.RequireNoneFailed(t)
 		tenant.RequireOnly(t, machines)
@@ -98,10 +111,7 @@ func TestChangesRollOut(t *testing.T) {
 		tenant.RequireOnly(t, machines)
 
 		assert.Regexp(t, "^2000[01]$", tenant.Kubectl(t, "create", "service", "nodeport", "s", "--tcp=80", "-o", "jsonpath={..nodePort}"))
-		conn, err := tls.Dial("tcp", tenant.NestedCluster.Spec.ControlPlaneEndpoint.String(), &tls.Config{InsecureSkipVerify: true})
-		require.NoError(t, err)
-		assert.Contains(t, conn.ConnectionState().PeerCertificates[0].DNSNames, "api.example.com")
-		require.NoError(t, conn.Close())
+		assert.Contains(t, tenant.ServedCertificate(t).DNSNames, "api.example.com")
 		assert.Equal(t, "99Mi", host.Container(tenant.Pod(t, machines[0], names.APIPod), names.Etcd).Resources.Requests.Memory().String())
 	})
 }

@@ -32,8 +32,7 @@ clusterConfiguration:
       - {name: audit-policy-file, value: /etc/audit/policy.yaml}
       - {name: audit-log-path, value: "-"}
       - {name: encryption-provider-config, value: /etc/encryption/config.yaml}
-      - {name: service-account-issuer, value: "https://a.example.com"}
-      - {name: service-account-issuer, value: "https://b.example.com/$(CAPN_POD_IP)"}
+      - {name: service-account-issuer, value: "https://z.example.com"}
     extraVolumes:
       - {name: audit, hostPath: /etc/kubernetes/audit, mountPath: /etc/audit, readOnly: true}
       - {name: encryption, hostPath: /etc/kubernetes/encryption.yaml, mountPath: /etc/encryption/config.yaml, readOnly: true}
@@ -56,6 +55,7 @@ files:
   - path: /etc/kubernetes/patches/kube-apiserver+json.yaml
     content: |
       - {op: add, path: /spec/containers/0/command/-, value: --service-node-port-range=21000-21001}
+      - {op: add, path: /spec/containers/0/command/-, value: "--service-account-issuer=https://b.example.com/$(CAPN_POD_IP)"}
 `
 
 const encryptionConfig = `
@@ -67,7 +67,7 @@ resources: [{resources: [secrets], providers: [{secretbox: {keys: [{name: one, s
 func TestKubeadmSettingsTakeEffect(t *testing.T) {
 	t.Parallel()
 	// The longest name that Cluster API allows, with a leading digit and dots.
-	tenant := story.NewTenant(t, "1st.tuned."+strings.Repeat("x", 50))
+	tenant := story.NewTenant(t, "1st.tuned."+strings.Repeat("x", 50), 1)
 	require.NoError(t, yaml.UnmarshalStrict([]byte(tunedSpec), &tenant.ControlPlane.Spec.KubeadmConfigSpec))
 	tenant.Cluster.Spec.ClusterNetwork = clusterv1.ClusterNetwork{
 		ServiceDomain: "tenant.example", Services: clusterv1.NetworkRanges{CIDRBlocks: []string{"fd00:10:96::/112", "10.128.0.0/16"}},
@@ -92,7 +92,7 @@ func TestKubeadmSettingsTakeEffect(t *testing.T) {
 	t.Run("the first issuer signs, and the second stays text", func(t *testing.T) {
 		claims, err := base64.RawURLEncoding.DecodeString(strings.Split(tenant.Kubectl(t, "create", "token", "default"), ".")[1])
 		require.NoError(t, err)
-		assert.Contains(t, string(claims), `"iss":"https://a.example.com"`)
+		assert.Contains(t, string(claims), `"iss":"https://z.example.com"`)
 		assert.Contains(t, string(claims), `"https://b.example.com/$(CAPN_POD_IP)"`, "every issuer is an audience")
 	})
 	t.Run("SANs, key type and port", func(t *testing.T) {

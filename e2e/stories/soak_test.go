@@ -25,7 +25,7 @@ var (
 func TestSoak(t *testing.T) {
 	random := rand.New(rand.NewPCG(*soakSeed, 0))
 	replicas := int32(3)
-	tenant := story.NewTenant(t, "soak").Start(t, replicas)
+	tenant := story.NewTenant(t, "soak", 4).Start(t, replicas)
 	writer := tenant.Write(t)
 
 	// Half of the scalings and rollouts also lose their manager on the way.
@@ -39,17 +39,17 @@ func TestSoak(t *testing.T) {
 	for i := range *soakFaults {
 		pods, fault := tenant.Pods(t), ""
 		switch roll := random.IntN(100); {
-		case roll < 60:
+		case roll < 55:
 			fault = "pod kill"
 			pod := pods[random.IntN(len(pods))]
 			for _, container := range pod.Spec.Containers {
 				tenant.Kill(t, &pod, container.Name)
 			}
 			tenant.ReplacePods(t, []corev1.Pod{pod}, client.GracePeriodSeconds(1))
-		case roll < 90:
+		case roll < 92:
 			fault = "manager kill"
 			tenant.KillManager(t)
-		case roll < 96:
+		case roll < 97:
 			fault, replicas = "scaling", 4-replicas
 			tenant.Scale(t, replicas)
 			disturb(len(pods))

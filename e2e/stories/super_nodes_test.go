@@ -20,9 +20,9 @@ import (
 // TestSuperNodesComeAndGo disturbs every tenant, so it does not run beside others.
 func TestSuperNodesComeAndGo(t *testing.T) {
 	const doomed = "node-3"
-	three := withQuickHealthCheck(story.NewTenant(t, "spread"))
+	three := withQuickHealthCheck(story.NewTenant(t, "spread", 3))
 	require.Equal(t, 3, three.Sandbox.NodeCount, "this story needs a sandbox of three nodes")
-	single := story.NewTenant(t, "single")
+	single := story.NewTenant(t, "single", 1)
 	single.Template.Spec.Template.Spec.Placement.NodeSelector = map[string]string{corev1.LabelHostname: doomed}
 	single.Create(t)
 	machines := three.Start(t, 3).Converge(t)
@@ -50,7 +50,7 @@ func TestSuperNodesComeAndGo(t *testing.T) {
 			story.Run(t, "", "kubectl", "uncordon", "node-1", "node-2", doomed)
 			assert.Equal(t, machines, three.Converge(t))
 		}
-		writer.RequireNoneLost(t)
+		writer.RequireKeptServing(t)
 		assert.Equal(t, []string{lone}, single.Converge(t))
 	})
 
@@ -64,7 +64,7 @@ func TestSuperNodesComeAndGo(t *testing.T) {
 		})
 
 		awaitReplacement(t, three, machineOn[doomed])
-		writer.RequireNoneLost(t)
+		writer.RequireKeptServing(t)
 
 		// As the taint manager does after five minutes.
 		require.NoError(t, single.Delete(t.Context(), stranded))

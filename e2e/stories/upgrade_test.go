@@ -21,7 +21,7 @@ func TestUpgrade(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			tenant := story.NewTenant(t, "upgrade")
+			tenant := story.NewTenant(t, "upgrade", tc.replicas+tc.maxSurge)
 			tenant.ControlPlane.Spec.Version = story.OldVersion
 			tenant.ControlPlane.Spec.Rollout.Strategy = controlplanev1.KubeadmControlPlaneRolloutStrategy{
 				Type:          controlplanev1.RollingUpdateStrategyType,

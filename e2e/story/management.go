@@ -32,7 +32,7 @@ const (
 )
 
 // Patience bounds every wait. A wait ends as soon as it can, so this costs time only when a story fails.
-const Patience = 4 * time.Minute
+const Patience = 6 * time.Minute
 
 var managerKey = client.ObjectKey{Namespace: "capn-system", Name: "capn-manager"}
 

@@ -2,16 +2,20 @@ package story
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -51,10 +55,17 @@ func (m Manifests) objects() []client.Object {
 	return []client.Object{m.Cluster, m.NestedCluster, m.ControlPlane, m.Template, m.HealthCheck}
 }
 
+// room is how many machines the stories run at once. More would saturate two cores.
+var room = semaphore.NewWeighted(8)
+
 // NewTenant makes a namespace and generates the manifests, for the story to change before Create.
+// It first waits for room for the most machines that the tenant will have.
 // The story's end deletes the namespace and checks that nothing is left.
-func NewTenant(t *testing.T, name string) *Tenant {
+func NewTenant(t *testing.T, name string, machines int32) *Tenant {
 	t.Helper()
+	require.NoError(t, room.Acquire(t.Context(), int64(machines)))
+	leave := sync.OnceFunc(func() { room.Release(int64(machines)) })
+	t.Cleanup(leave)
 	tenant := &Tenant{Management: Connect(t), Name: name}
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "story-"}}
 	require.NoError(t, tenant.Client.Create(t.Context(), namespace))
@@ -64,6 +75,7 @@ func NewTenant(t *testing.T, name string) *Tenant {
 		if t.Failed() {
 			tenant.dump(t)
 		}
+		leave()
 		tenant.DeleteNamespace(t)
 	})
 	return tenant
@@ -185,10 +197,18 @@ func (n *Tenant) dump(t *testing.T) {
 	}
 	show("clusterctl", "describe", "cluster", n.Name, "-n", n.Namespace, "--show-conditions", "all", "--grouping=false")
 	show("kubectl", "events", "-n", n.Namespace)
-	show("kubectl", "logs", "-n", managerKey.Namespace, "-l", "app.kubernetes.io/name=capn-manager", "--tail=30")
+	show("kubectl", "logs", "-n", managerKey.Namespace, "-l", "app.kubernetes.io/name=capn-manager", "--tail=10")
 	if n.Get(context.Background(), client.ObjectKeyFromObject(n.NestedCluster), n.NestedCluster) == nil {
 		namespace := n.NestedCluster.Spec.HostNamespace
 		show("kubectl", "get", "pods,pvc", "-n", namespace, "-o", "wide")
 		show("kubectl", "logs", "-n", namespace, "-l", infrav1.TenantLabel, "--all-containers", "--prefix", "--tail=8", "--ignore-errors")
 	}
+}
+
+// ServedCertificate is what the endpoint presents.
+func (n *Tenant) ServedCertificate(t require.TestingT) *x509.Certificate {
+	conn, err := tls.Dial("tcp", n.NestedCluster.Spec.ControlPlaneEndpoint.String(), &tls.Config{InsecureSkipVerify: true})
+	require.NoError(t, err)
+	require.NoError(t, conn.Close())
+	return conn.ConnectionState().PeerCertificates[0]
 }

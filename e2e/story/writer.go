@@ -23,12 +23,14 @@ type Writer struct {
 	done         chan struct{}
 	acknowledged map[string]types.UID
 	failures     []string
+	last         time.Time
+	longestGap   time.Duration
 }
 
 // Write starts a Writer.
 func (n *Tenant) Write(t *testing.T) *Writer {
 	ctx, stop := context.WithCancel(t.Context())
-	w := &Writer{tenant: n, id: rand.String(8), stop: stop, done: make(chan struct{}), acknowledged: map[string]types.UID{}}
+	w := &Writer{tenant: n, id: rand.String(8), stop: stop, done: make(chan struct{}), acknowledged: map[string]types.UID{}, last: time.Now()}
 	go func() {
 		defer close(w.done)
 		for i := 0; ctx.Err() == nil; i++ {
@@ -45,6 +47,7 @@ func (w *Writer) write(name string) {
 	object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"writer": w.id}}}
 	if stored, err := w.tenant.API.CoreV1().ConfigMaps("default").Create(ctx, object, metav1.CreateOptions{}); err == nil {
 		w.acknowledged[name] = stored.UID
+		w.longestGap, w.last = max(w.longestGap, time.Since(w.last)), time.Now()
 	} else {
 		w.failures = append(w.failures, time.Now().Format(time.TimeOnly+".000 ")+err.Error())
 	}
@@ -67,7 +70,15 @@ func (w *Writer) RequireNoneLost(t *testing.T) {
 	for name, uid := range w.acknowledged {
 		require.Equal(t, uid, stored[name], "the acknowledged write %s was lost", name)
 	}
-	t.Logf("writes: %d acknowledged, none lost, %d failed", len(w.acknowledged), len(w.failures))
+	t.Logf("writes: %d acknowledged, none lost, %d failed; longest gap %.1f s", len(w.acknowledged), len(w.failures), w.longestGap.Seconds())
+}
+
+// RequireKeptServing is RequireNoneLost for a story in which a replica fails. A client may take 45 s to find that its
+// connection is dead, and the super cluster 50 s to find that a node is.
+func (w *Writer) RequireKeptServing(t *testing.T) {
+	t.Helper()
+	w.RequireNoneLost(t)
+	assert.Less(t, max(w.longestGap, time.Since(w.last)), 2*time.Minute)
 }
 
 // RequireNoneFailed is RequireNoneLost for a story in which clients must notice nothing.

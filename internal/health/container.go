@@ -38,7 +38,7 @@ func failure(m *host.Machine, pod client.ObjectKey, status corev1.ContainerStatu
 	finding := Fault(infrav1.ContainerFailedReason, "Container %s of pod %s exited with code %d (%s)", status.Name, pod, exit.ExitCode, exit.Reason)
 	if status.Name == names.Etcd && m.Joined && strings.Contains(log, noPeers) {
 		finding = Fault(infrav1.VolumeEmptyReason, "Volume %s/%s has lost this machine's etcd data, and etcd will not start empty. %s "+
-			"Otherwise put the data back on the volume.", m.Namespace, m.Name(), lostDataRemedy)
+			"Otherwise pause the Cluster, delete the api pod, put the data back in place of the member directory, and unpause.", m.Namespace, m.Name(), lostDataRemedy)
 	} else if cause := cause(log); cause != "" {
 		finding.Message += ": " + cause
 	}

@@ -61,7 +61,9 @@ func (t Tenant) superAPIRules(ctx context.Context) ([]networkingv1.NetworkPolicy
 	}
 	var rule networkingv1.NetworkPolicyEgressRule
 	for _, port := range slice.Ports {
-		rule.Ports = append(rule.Ports, ports(intstr.FromInt32(*port.Port), corev1.ProtocolTCP)...)
+		if port.Port != nil {
+			rule.Ports = append(rule.Ports, ports(intstr.FromInt32(*port.Port), corev1.ProtocolTCP)...)
+		}
 	}
 	for _, endpoint := range slice.Endpoints {
 		if address, err := netip.ParseAddr(endpoint.Addresses[0]); err == nil {
@@ -69,8 +71,8 @@ func (t Tenant) superAPIRules(ctx context.Context) ([]networkingv1.NetworkPolicy
 			rule.To = append(rule.To, networkingv1.NetworkPolicyPeer{IPBlock: block})
 		}
 	}
-	if len(rule.To) == 0 {
-		return nil, nil // a rule without peers would allow every address
+	if len(rule.To) == 0 || len(rule.Ports) == 0 {
+		return nil, nil // an empty list would allow everything
 	}
 	return []networkingv1.NetworkPolicyEgressRule{rule}, nil
 }

@@ -37,12 +37,9 @@ func (t Tenant) CreateNamespace(ctx context.Context, rules policy.HostNamespace)
 	return namespace, describe("creating", namespace, t.Client.Create(ctx, namespace))
 }
 
-// UpdateNamespace restores the namespace's labels and annotations, and ends its retention.
+// UpdateNamespace restores the namespace's labels and annotations.
 func (t Tenant) UpdateNamespace(ctx context.Context, namespace *corev1.Namespace, rules policy.HostNamespace) error {
-	return t.patch(ctx, namespace, func() {
-		t.stamp(namespace, rules)
-		delete(namespace.Annotations, infrav1.RetainedAnnotation)
-	})
+	return t.patch(ctx, namespace, func() { t.stamp(namespace, rules) })
 }
 
 func (t Tenant) stamp(namespace *corev1.Namespace, rules policy.HostNamespace) {
@@ -53,11 +50,6 @@ func (t Tenant) stamp(namespace *corev1.Namespace, rules policy.HostNamespace) {
 	namespace.Annotations = labels.Merge(labels.Merge(namespace.Annotations, rules.Annotations), labels.Set{
 		infrav1.OwnerAnnotation: t.Owner,
 	})
-}
-
-// Annotate sets one annotation on the namespace.
-func (t Tenant) Annotate(ctx context.Context, namespace *corev1.Namespace, key, value string) error {
-	return t.patch(ctx, namespace, func() { metav1.SetMetaDataAnnotation(&namespace.ObjectMeta, key, value) })
 }
 
 // Stop deletes the tenant's pods and Services, and returns the pods that still exist.

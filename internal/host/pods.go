@@ -87,6 +87,11 @@ func (t Tenant) AbandonIfLost(ctx context.Context, pod *corev1.Pod) error {
 	if lost, err := t.NodeLost(ctx, pod); !lost {
 		return err
 	}
+	return t.Abandon(ctx, pod)
+}
+
+// Abandon deletes a pod by force, although its containers may still run.
+func (t Tenant) Abandon(ctx context.Context, pod *corev1.Pod) error {
 	return t.delete(ctx, pod, client.GracePeriodSeconds(0))
 }
 

@@ -12,6 +12,15 @@ func (m *Machine) FindVolume(ctx context.Context) (*corev1.PersistentVolumeClaim
 	return find[corev1.PersistentVolumeClaim](ctx, m.key(m.Name()), m.Client, m.Live)
 }
 
+// VolumeIntact reports whether the machine's data would outlast its pod.
+func (m *Machine) VolumeIntact(ctx context.Context) (bool, error) {
+	if !m.HasEtcd() {
+		return true, nil
+	}
+	claim, err := find[corev1.PersistentVolumeClaim](ctx, m.key(m.Name()), m.Live)
+	return claim != nil && claim.DeletionTimestamp.IsZero() && claim.Status.Phase != corev1.ClaimLost, err
+}
+
 // EnsureVolume reports whether the api pod has a volume to start on. It makes one only for a machine that has not
 // joined: for any other, a new volume would stand in for lost data.
 func (m *Machine) EnsureVolume(ctx context.Context) (bool, error) {

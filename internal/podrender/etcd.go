@@ -23,7 +23,7 @@ const (
 func (r *renderer) etcd() *component {
 	local := r.config.Etcd.Local
 	dataDir := r.etcdDataDir()
-	defaultTag := etcdTags[r.version.Minor]
+	defaultTag := defaultEtcdTag(r.version)
 	c := &component{
 		name:       names.Etcd,
 		field:      etcdField,
@@ -79,7 +79,7 @@ func (r *renderer) recordEnv(name, key string) corev1.EnvVar {
 func (r *renderer) etcdVersionFlags(image string) flags {
 	version, ok := imageVersion(image)
 	if !ok {
-		version, _ = imageVersion("etcd:" + etcdTags[r.version.Minor])
+		version, _ = imageVersion("etcd:" + defaultEtcdTag(r.version))
 	}
 	if version.LT(semver.Version{Major: 3, Minor: 6}) {
 		return flags{{"experimental-initial-corrupt-check", "true"}, {"experimental-watch-progress-notify-interval", "5s"}}
@@ -119,7 +119,7 @@ func (r *renderer) adaptEtcd(c *component) {
 func (r *renderer) followEtcdImage(c *component) {
 	switch version, ok := imageVersion(c.container.Image); {
 	case !ok:
-		r.warn(c.imageField, "the tag names no etcd version, so the flags are those for %s", etcdTags[r.version.Minor])
+		r.warn(c.imageField, "the tag names no etcd version, so the flags are those for %s", defaultEtcdTag(r.version))
 	case version.LT(semver.Version{Major: 3, Minor: 5, Patch: 11}):
 		r.refuse(c.imageField, "etcd %s has no /livez endpoint to probe; use 3.5.11 or later", version)
 	}

@@ -26,12 +26,7 @@ const (
 
 func (r *renderer) apiPod(components []*component) *corev1.Pod {
 	pod := r.pod(names.APIPod, components)
-	pod.Spec.Affinity.PodAntiAffinity = &corev1.PodAntiAffinity{
-		PreferredDuringSchedulingIgnoredDuringExecution: onSameNodeAs(map[string]string{
-			infrav1.TenantLabel: r.in.NestedCluster.Spec.TenantID,
-			infrav1.PodLabel:    names.APIPod,
-		}),
-	}
+	pod.Spec.Affinity.PodAntiAffinity = r.spreading()
 	delay, _ := time.ParseDuration(components[len(components)-1].flags.value("shutdown-delay-duration"))
 	extraSeconds := int64((min(max(delay, defaultShutdownDelay), maxShutdownDelay) - defaultShutdownDelay) / time.Second)
 	pod.Spec.TerminationGracePeriodSeconds = ptr.To(corev1.DefaultTerminationGracePeriodSeconds + extraSeconds)
@@ -41,6 +36,23 @@ func (r *renderer) apiPod(components []*component) *corev1.Pod {
 		}
 	}
 	return pod
+}
+
+// spreading prefers a node without another replica. In a rollout there may be none, and it is then better to share
+// one with a machine that is about to go.
+func (r *renderer) spreading() *corev1.PodAntiAffinity {
+	replicas := map[string]string{infrav1.TenantLabel: r.in.NestedCluster.Spec.TenantID, infrav1.PodLabel: names.APIPod}
+	terms := onSameNodeAs(replicas)
+	if len(r.in.Staying) > 0 {
+		staying := onSameNodeAs(replicas)[0]
+		byHost := metav1.LabelSelectorRequirement{Key: infrav1.MachineLabel, Operator: metav1.LabelSelectorOpIn}
+		for _, machine := range r.in.Staying {
+			byHost.Values = append(byHost.Values, names.Host(machine))
+		}
+		staying.PodAffinityTerm.LabelSelector.MatchExpressions = []metav1.LabelSelectorRequirement{byHost}
+		terms = append(terms, staying)
+	}
+	return &corev1.PodAntiAffinity{PreferredDuringSchedulingIgnoredDuringExecution: terms}
 }
 
 func (r *renderer) controllersPod(components []*component) *corev1.Pod {
@@ -92,6 +104,10 @@ func (r *renderer) pod(kind string, components []*component) *corev1.Pod {
 			AllowPrivilegeEscalation: ptr.To(false),
 			ReadOnlyRootFilesystem:   ptr.To(true),
 			Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+		}
+		if container.Name == names.APIServer {
+			// The official image sets this capability on the program's file, so it cannot be executed without.
+			container.SecurityContext.Capabilities.Add = []corev1.Capability{"NET_BIND_SERVICE"}
 		}
 		pod.Spec.Containers = append(pod.Spec.Containers, container)
 		pod.Spec.Volumes = append(pod.Spec.Volumes, c.volumes...)

@@ -25,6 +25,17 @@ var etcdTags = map[uint64]string{
 	37: "3.7.0-0",
 }
 
+// From these patch releases on, kubeadm's etcd is 3.5.24. It repairs promoted learners, which otherwise turn back
+// into learners in the upgrade to 3.6.
+var firstWithEtcd3524 = map[uint64]uint64{31: 14, 32: 10, 33: 6}
+
+func defaultEtcdTag(kubernetes semver.Version) string {
+	if first, found := firstWithEtcd3524[kubernetes.Minor]; found && kubernetes.Patch >= first {
+		return "3.5.24-0"
+	}
+	return etcdTags[kubernetes.Minor]
+}
+
 func (r *renderer) kubernetesVersion() semver.Version {
 	text := r.in.Machine.Spec.Version
 	version, err := semver.Parse(strings.TrimPrefix(text, "v"))

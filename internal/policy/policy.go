@@ -12,8 +12,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	apivalidation "k8s.io/apimachinery/pkg/api/validation"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/utils/ptr"
@@ -48,9 +46,7 @@ func Load(path string) (Policy, error) {
 	if err != nil {
 		return Policy{}, fmt.Errorf("reading the policy file %s: %w", path, err)
 	}
-	root := field.NewPath("hostNamespace")
-	problems := metavalidation.ValidateLabels(policy.HostNamespace.Labels, root.Child("labels"))
-	problems = append(problems, apivalidation.ValidateAnnotations(policy.HostNamespace.Annotations, root.Child("annotations"))...)
+	problems := policy.HostNamespace.validate(field.NewPath("hostNamespace"))
 	if len(problems) > 0 {
 		return Policy{}, fmt.Errorf("reading the policy file %s: %w", path, problems.ToAggregate())
 	}

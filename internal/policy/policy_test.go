@@ -33,9 +33,13 @@ func TestPolicyIsReadHoweverItWasSaved(t *testing.T) {
 
 func TestMistakesLiftNoLimit(t *testing.T) {
 	for text, message := range map[string]string{
-		"storageClass: [fast]":                             `unknown field "storageClass"`,
-		"hostNamespace: {labels: {team: 'a b'}}":           "hostNamespace.labels",
-		"storageClasses: [a]\n---\npriorityClasses: [b]\n": "more than one document",
+		"storageClass: [fast]":                                            `unknown field "storageClass"`,
+		"hostNamespace: {labels: {team: 'a b'}}":                          "hostNamespace.labels",
+		"hostNamespace: {egress: [{}]}":                                   "an empty rule allows everything",
+		"hostNamespace: {egress: [{to: [{ipBlock: {cidr: 192.0.2.1}}]}]}": "hostNamespace.egress[0].to[0].ipBlock.cidr",
+		"hostNamespace: {egress: [{ports: [{port: 70000}]}]}":             "hostNamespace.egress[0].ports[0]",
+		"hostNamespace: {quota: {pods: -1}}":                              "hostNamespace.quota[pods]",
+		"storageClasses: [a]\n---\npriorityClasses: [b]\n":                "more than one document",
 	} {
 		_, err := load(t, text)
 

@@ -8,20 +8,25 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capn-provider/capn/internal/agentconfig"
-	"github.com/capn-provider/capn/internal/vnode"
 )
 
 // AddNode registers a Node marked as kubeadm marks a control plane's, which a kubelet's identity may not do.
-// Its health is left for the agent to report.
+// Its health is left for the agent to report. It has no kubernetes.io/os label, which keeps most DaemonSets away.
 func AddNode(ctx context.Context, api kubernetes.Interface, config agentconfig.Node) error {
-	node := vnode.NewNode(config)
-	node.Labels["node-role.kubernetes.io/control-plane"] = ""
-	node.Labels[corev1.LabelNodeExcludeBalancers] = ""
-	return createIfAbsent(ctx, api.CoreV1().Nodes(), node)
+	return createIfAbsent(ctx, api.CoreV1().Nodes(), &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: config.Name, Labels: labels.Merge(config.Labels, labels.Set{
+			// A label's value is shorter than a Node's name can be.
+			corev1.LabelHostname:                    strings.TrimRight(config.Name[:min(len(config.Name), 63)], "-."),
+			corev1.LabelNodeExcludeBalancers:        "",
+			"node-role.kubernetes.io/control-plane": "",
+		})},
+		Spec: corev1.NodeSpec{ProviderID: config.ProviderID, Taints: config.Taints},
+	})
 }
 
 // RemoveNode deletes the Node of a machine that has stopped, its pods, and the Leases that its components held.

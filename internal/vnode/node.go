@@ -3,7 +3,6 @@ package vnode
 import (
 	"context"
 	"fmt"
-	"maps"
 	"runtime"
 	"slices"
 	"strings"
@@ -16,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/capn-provider/capn/internal/agentconfig"
 	"github.com/capn-provider/capn/internal/names"
 )
 
@@ -27,24 +25,11 @@ const (
 	restartGrace = 5 * time.Second
 )
 
-// NewNode is the Node before anything was observed. It has no kubernetes.io/os label, which keeps most DaemonSets away.
-func NewNode(config agentconfig.Node) *corev1.Node {
-	// A label's value is shorter than a Node's name can be.
-	labels := map[string]string{corev1.LabelHostname: strings.TrimRight(config.Name[:min(len(config.Name), 63)], "-.")}
-	maps.Copy(labels, config.Labels)
-	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: config.Name, Labels: labels},
-		Spec:       corev1.NodeSpec{ProviderID: config.ProviderID, Taints: config.Taints},
-	}
-}
-
-func (v *VirtualNode) ensureNode(ctx context.Context) (*corev1.Node, error) {
+// node never creates the Node. That is the manager's job: it can set the role, and knows if the machine is gone.
+func (v *VirtualNode) node(ctx context.Context) (*corev1.Node, error) {
 	node, err := v.Tenant.CoreV1().Nodes().Get(ctx, v.Config.Node.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		node, err = v.Tenant.CoreV1().Nodes().Create(ctx, NewNode(v.Config.Node), metav1.CreateOptions{})
-	}
 	if err != nil {
-		return nil, fmt.Errorf("registering the Node: %w", err)
+		return nil, fmt.Errorf("reading the Node: %w", err)
 	}
 	return node, nil
 }

@@ -26,9 +26,9 @@ func (v *VirtualNode) Component(ctx context.Context, name types.NamespacedName) 
 		if name != v.shadowName(component) {
 			continue
 		}
-		node, err := v.Tenant.CoreV1().Nodes().Get(ctx, v.Config.Node.Name, metav1.GetOptions{})
+		node, err := v.node(ctx)
 		if err != nil {
-			return component, fmt.Errorf("reading the Node: %w", err)
+			return component, err
 		}
 		pods, err := v.boundPods(ctx, name.Namespace)
 		if err != nil {

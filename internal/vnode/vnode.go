@@ -75,7 +75,7 @@ func (v *VirtualNode) Sync(ctx context.Context, now time.Time) (bool, error) {
 
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
-	node, err := v.ensureNode(ctx)
+	node, err := v.node(ctx)
 	if err != nil {
 		return false, err
 	}

@@ -113,15 +113,14 @@ func TestImitationIsReplaced(t *testing.T) {
 	assert.Contains(t, getShadow(t, node).Annotations, corev1.MirrorPodAnnotationKey)
 }
 
-func TestDeletedNodeIsRegisteredAgainWithItsPods(t *testing.T) {
+func TestDeletedNodeIsLeftToTheManagerAndGetsItsPodsBack(t *testing.T) {
 	node := cluster.NewNode(t)
 	require.NoError(t, cluster.Admin.CoreV1().Nodes().Delete(t.Context(), node.Name, metav1.DeleteOptions{}))
 
-	require.EventuallyWithT(t, func(c *assert.CollectT) { // admission learns of the new Node from a cache
-		_, err := node.Sync(t.Context(), time.Now())
-		require.NoError(c, err)
-	}, time.Minute, 50*time.Millisecond)
+	_, err := node.Sync(t.Context(), time.Now())
+	require.ErrorContains(t, err, "not found")
 
+	cluster.Register(t, node)
 	assert.Equal(t, getNode(t, node).UID, metav1.GetControllerOf(getShadow(t, node)).UID)
 }
 

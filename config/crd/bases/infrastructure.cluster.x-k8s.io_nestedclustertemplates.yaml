@@ -85,11 +85,8 @@ spec:
                       which no two clusters share.
                     properties:
                       deletionPolicy:
-                        default: Delete
-                        description: |-
-                          deletionPolicy is what happens to the etcd volumes and keys when the cluster is deleted.
-                          Delete removes the host namespace. Retain stops the pods and keeps the namespace, which a new
-                          NestedCluster with the same name, tenantID and hostNamespace adopts.
+                        description: deletionPolicy is Delete or Retain. If it is
+                          left out, each NestedCluster can have its own.
                         enum:
                         - Delete
                         - Retain
@@ -125,11 +122,8 @@ spec:
                         - kubeconfigSecretRef
                         type: object
                       tenantAccess:
-                        default: Full
-                        description: |-
-                          tenantAccess is what the tenant's administrators see of their control plane.
-                          Full is what a kubeadm cluster offers: flags, logs, exec and port-forward.
-                          HealthChecksOnly shows health alone, and allows only the port-forwards that KubeadmControlPlane needs.
+                        description: tenantAccess is Full or HealthChecksOnly. If
+                          it is left out, each NestedCluster can have its own.
                         enum:
                         - Full
                         - HealthChecksOnly

@@ -32,13 +32,15 @@ type Image struct {
 	Entrypoint []string
 	// Programs maps absolute paths in the image to executables on this machine that need no libraries.
 	Programs map[string]string
+	// BindsLowPorts gives the programs the file capability CAP_NET_BIND_SERVICE, as the official API server has.
+	BindsLowPorts bool
 	// Links maps absolute paths in the image to the targets of symbolic links.
 	Links map[string]string
 }
 
 // Fingerprint changes when the description does, or the size or age of one of the programs.
 func (i Image) Fingerprint() (string, error) {
-	description := fmt.Appendf(nil, "%q", i)
+	description := fmt.Appendf(nil, "%#v", i)
 	for _, source := range slices.Sorted(maps.Values(i.Programs)) {
 		info, err := os.Stat(source)
 		if err != nil {
@@ -96,7 +98,12 @@ func (i Image) layer() ([]byte, error) {
 		headers[link] = tar.Header{Typeflag: tar.TypeSymlink, Mode: 0o777, Linkname: target}
 	}
 	for program := range programs {
-		headers[program] = tar.Header{Typeflag: tar.TypeReg, Mode: 0o755}
+		header := tar.Header{Typeflag: tar.TypeReg, Mode: 0o755}
+		if _, own := i.Programs[program]; own && i.BindsLowPorts {
+			// struct vfs_cap_data, revision 2: effective, and bit 10 permitted.
+			header.PAXRecords = map[string]string{"SCHILY.xattr.security.capability": "\x01\x00\x00\x02\x00\x04" + strings.Repeat("\x00", 14)}
+		}
+		headers[program] = header
 	}
 	for _, file := range slices.Collect(maps.Keys(headers)) {
 		for dir := path.Dir(file); dir != "/"; dir = path.Dir(dir) {

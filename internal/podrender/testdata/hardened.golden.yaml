@@ -189,6 +189,8 @@ apiPod:
       securityContext:
         allowPrivilegeEscalation: false
         capabilities:
+          add:
+          - NET_BIND_SERVICE
           drop:
           - ALL
         readOnlyRootFilesystem: true

@@ -182,6 +182,8 @@ apiPod:
       securityContext:
         allowPrivilegeEscalation: false
         capabilities:
+          add:
+          - NET_BIND_SERVICE
           drop:
           - ALL
         readOnlyRootFilesystem: true

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +20,7 @@ import (
 	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/pki"
 	"github.com/capn-provider/capn/internal/pki/pkitest"
+	"github.com/capn-provider/capn/internal/tenant"
 	"github.com/capn-provider/capn/internal/testenv"
 	"github.com/capn-provider/capn/internal/vnode"
 )
@@ -32,7 +34,7 @@ type Tenant struct {
 }
 
 // Start starts a tenant whose kube-system enforces Pod Security "restricted".
-func Start(t require.TestingT) (tenant *Tenant, stop func()) {
+func Start(t require.TestingT) (_ *Tenant, stop func()) {
 	ca := pkitest.NewCA(t, "tenant", nil).Files(pki.ClusterCA)
 	env := testenv.Tenant(ca)
 	config, err := testenv.Start(env)
@@ -75,8 +77,18 @@ func (n *Tenant) NewNode(t *testing.T) *Node {
 			Name: name, Image: "example.com/" + name, Ready: true, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}},
 		}}
 	}
-	node.MustSync(t, time.Now())
+	n.Register(t, node)
 	return node
+}
+
+// Register adds the Node as the manager does, and syncs once admission has learnt of it.
+func (n *Tenant) Register(t *testing.T, node *Node) {
+	t.Helper()
+	require.NoError(t, tenant.AddNode(t.Context(), n.Admin, node.Config.Node))
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		_, err := node.Sync(t.Context(), time.Now())
+		require.NoError(c, err)
+	}, time.Minute, 50*time.Millisecond)
 }
 
 // MustSync syncs once and reports whether the node was settled.
