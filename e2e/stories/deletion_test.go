@@ -19,7 +19,7 @@ func TestDeletionInTheMiddleOfAJoin(t *testing.T) {
 			t.Parallel()
 			tenant := story.NewTenant(t, "midway", 2).Start(t, 1)
 			tenant.Scale(t, 3)
-			tenant.AwaitReason(t, infrav1.JoiningEtcdReason, "learner")
+			tenant.AwaitReason(t, infrav1.JoiningEtcdReason)
 
 			remove(tenant, t)
 

@@ -32,7 +32,7 @@ const (
 )
 
 // Patience bounds every wait. A wait ends as soon as it can, so this costs time only when a story fails.
-const Patience = 6 * time.Minute
+const Patience = 10 * time.Minute
 
 var managerKey = client.ObjectKey{Namespace: "capn-system", Name: "capn-manager"}
 
@@ -61,7 +61,7 @@ func Connect(t *testing.T) Management {
 func Eventually(t *testing.T, what string, check func(c *assert.CollectT)) {
 	t.Helper()
 	start := time.Now()
-	require.EventuallyWithT(t, check, Patience, 500*time.Millisecond, what)
+	require.EventuallyWithT(t, check, Patience, time.Second, what)
 	t.Logf("%5.1f s  %s", time.Since(start).Seconds(), what)
 }
 

@@ -56,7 +56,7 @@ func (m Manifests) objects() []client.Object {
 }
 
 // room is how many machines the stories run at once. More would saturate two cores.
-var room = semaphore.NewWeighted(8)
+var room = semaphore.NewWeighted(6)
 
 // NewTenant makes a namespace and generates the manifests, for the story to change before Create.
 // It first waits for room for the most machines that the tenant will have.

@@ -73,12 +73,12 @@ func (w *Writer) RequireNoneLost(t *testing.T) {
 	t.Logf("writes: %d acknowledged, none lost, %d failed; longest gap %.1f s", len(w.acknowledged), len(w.failures), w.longestGap.Seconds())
 }
 
-// RequireKeptServing is RequireNoneLost for a story in which a replica fails. A client may take 45 s to find that its
-// connection is dead, and the super cluster 50 s to find that a node is.
+// RequireKeptServing is RequireNoneLost for a story in which a replica fails. A client that is connected to an API
+// server without an etcd waits for the liveness probe to end that, which takes about 90 s.
 func (w *Writer) RequireKeptServing(t *testing.T) {
 	t.Helper()
 	w.RequireNoneLost(t)
-	assert.Less(t, max(w.longestGap, time.Since(w.last)), 2*time.Minute)
+	assert.Less(t, max(w.longestGap, time.Since(w.last)), 3*time.Minute)
 }
 
 // RequireNoneFailed is RequireNoneLost for a story in which clients must notice nothing.
