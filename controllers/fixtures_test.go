@@ -100,6 +100,16 @@ func awaitReason(t *testing.T, object paused.ConditionSetter, reason string, tex
 	})
 }
 
+// awaitProvisioned waits for the rest of the status too, which the manager writes after the conditions.
+func awaitProvisioned(t *testing.T, object paused.ConditionSetter, initialization *infrav1.Initialization) {
+	t.Helper()
+	awaitReason(t, object, infrav1.ReadyReason)
+	eventually(t, func(c *assert.CollectT) {
+		get(c, object)
+		require.NotNil(c, initialization.Provisioned)
+	})
+}
+
 func ownedBy(kind string, owner client.Object) []metav1.OwnerReference {
 	return []metav1.OwnerReference{{APIVersion: clusterv1.GroupVersion.String(), Kind: kind, Name: owner.GetName(), UID: owner.GetUID()}}
 }
@@ -130,7 +140,7 @@ func newCluster(t *testing.T, namespace, name string, spec infrav1.NestedCluster
 
 func (f *fixture) provision(t *testing.T) *fixture {
 	t.Helper()
-	awaitReason(t, f.nested, infrav1.ReadyReason)
+	awaitProvisioned(t, f.nested, &f.nested.Status.Initialization)
 	edit(t, f.cluster, func() { f.cluster.Spec.ControlPlaneEndpoint = f.nested.Spec.ControlPlaneEndpoint })
 	editStatus(t, f.cluster, func() { f.cluster.Status.Initialization.InfrastructureProvisioned = new(true) })
 	return f
@@ -248,7 +258,7 @@ func (m *machineFixture) run(t *testing.T) *machineFixture {
 	t.Helper()
 	m.report(t, names.APIPod)
 	m.report(t, names.ControllersPod)
-	awaitReason(t, m.infra, infrav1.ReadyReason)
+	awaitProvisioned(t, m.infra, &m.infra.Status.Initialization)
 	return m
 }
 
