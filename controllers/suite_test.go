@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -141,5 +142,5 @@ func startManager(ctx context.Context, t require.TestingT, admin *rest.Config, t
 	}
 	require.NoError(t, controllers.ClusterReconciler{Provider: provider}.Setup(ctx, mgr, workers()))
 	require.NoError(t, controllers.MachineReconciler{Provider: provider}.Setup(ctx, mgr, workers()))
-	go func() { require.NoError(t, mgr.Start(ctx)) }()
+	go func() { assert.NoError(t, mgr.Start(ctx)) }()
 }

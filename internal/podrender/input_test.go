@@ -144,9 +144,10 @@ func mounted(t *testing.T, m *podrender.Machine, name string) map[string]string 
 				continue
 			}
 			for _, item := range volume.Secret.Items {
-				if mount.SubPath == "" {
+				switch mount.SubPath {
+				case "":
 					files[mount.MountPath+"/"+item.Path] = item.Key
-				} else if mount.SubPath == item.Path {
+				case item.Path:
 					files[mount.MountPath] = item.Key
 				}
 			}
