@@ -76,7 +76,7 @@ func TestSandboxBehavesLikeACluster(t *testing.T) {
 	t.Log("a node that is off is silent, and comes back with its volumes")
 	require.NoError(t, s.PowerOff(t.Context(), "node-2"))
 	_, err = f.page()
-	assert.ErrorIs(t, err, context.DeadlineExceeded)
+	require.ErrorIs(t, err, context.DeadlineExceeded)
 	require.NoError(t, s.PowerOn(t.Context(), "node-2"))
 	f.waitForPage()
 }

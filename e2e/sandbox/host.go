@@ -104,7 +104,8 @@ func (h host) command(ctx context.Context, program string, args ...string) *exec
 func startTime(pid int) string {
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	// The fields after the command's name begin with the third in proc_pid_stat(5).
-	const state, started = 3 - 3, 22 - 3
+	const first = 3
+	const state, started = 3 - first, 22 - first
 	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
 	if len(fields) <= started || fields[state] == "Z" {
 		return ""

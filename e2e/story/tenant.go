@@ -91,7 +91,7 @@ func (n *Tenant) Generate(t *testing.T) {
 	for _, object := range n.objects() {
 		require.NoError(t, decoder.Decode(object))
 	}
-	require.True(t, errors.Is(decoder.Decode(&metav1.TypeMeta{}), io.EOF), "the flavor has more objects than Manifests")
+	require.ErrorIs(t, decoder.Decode(&metav1.TypeMeta{}), io.EOF, "the flavor has more objects than Manifests")
 }
 
 // Create applies the manifests.
