@@ -11,9 +11,9 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/remotecommand"
 	streaming "k8s.io/cri-streaming/pkg/streaming/remotecommand"
-	"k8s.io/streaming/pkg/httpstream"
 
 	"github.com/capn-provider/capn/internal/agentconfig"
+	"github.com/capn-provider/capn/internal/podexec"
 )
 
 func (s *Server) exec(w http.ResponseWriter, r *http.Request, component agentconfig.Component) {
@@ -54,15 +54,7 @@ func (r relay) ExecInContainer(ctx context.Context, _, _, _ string, _ []string, 
 
 // AttachContainer returns the command's error as it is, because its type carries the exit code.
 func (r relay) AttachContainer(ctx context.Context, _, _, _ string, in io.Reader, out, errOut io.WriteCloser, tty bool, resize <-chan streaming.TerminalSize) error {
-	webSocket, err := remotecommand.NewWebSocketExecutor(r.config, http.MethodGet, r.request.URL().String())
-	if err != nil {
-		return err
-	}
-	spdy, err := remotecommand.NewSPDYExecutor(r.config, http.MethodPost, r.request.URL())
-	if err != nil {
-		return err
-	}
-	executor, err := remotecommand.NewFallbackExecutor(webSocket, spdy, httpstream.IsUpgradeFailure)
+	executor, err := podexec.New(r.config, r.request.URL())
 	if err != nil {
 		return err
 	}
