@@ -2,23 +2,34 @@
 package main
 
 import (
+	"fmt"
 	"os"
+	"path"
+	"strings"
 
 	"github.com/spf13/cobra"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/capn-provider/capn/internal/agent"
+	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/manager"
+	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/offline"
+	"github.com/capn-provider/capn/internal/podrender"
+	"github.com/capn-provider/capn/internal/volumesync"
 )
+
+// image is this build's own. make release sets it.
+var image = "capn.local/capn:v0.1.0"
 
 func main() {
 	root := &cobra.Command{
 		Use:          "capn",
 		Short:        "Cluster API Provider Nested runs KubeadmControlPlane machines as pods",
 		SilenceUsage: true,
+		Version:      path.Base(image),
 	}
-	root.AddCommand(managerCommand(), agentCommand(), renderCommand())
+	root.AddCommand(managerCommand(), agentCommand(), renderCommand(), imagesCommand(), volumeCommand())
 	if root.ExecuteContext(ctrl.SetupSignalHandler()) != nil {
 		os.Exit(1)
 	}
@@ -67,7 +78,45 @@ func renderCommand() *cobra.Command {
 	}
 	command.Flags().StringVarP(&file, "filename", "f", "", "Manifests to read, or - for standard input.")
 	command.Flags().StringVar(&options.KubernetesVersion, "kubernetes-version", "", "Version to render instead of the manifest's.")
-	command.Flags().StringVar(&options.AgentImage, "agent-image", "capn.local/capn:v0.1.0", "Image to show for the vn-agent.")
+	command.Flags().StringVar(&options.AgentImage, "agent-image", image, "Image to show for the vn-agent.")
+	command.Flags().StringVar(&options.ImageMirror, "image-mirror", "", "Repository that stands in for registry.k8s.io.")
 	cobra.CheckErr(command.MarkFlagRequired("filename"))
+	return command
+}
+
+func imagesCommand() *cobra.Command {
+	var version, mirror string
+	command := &cobra.Command{
+		Use:   "images --kubernetes-version VERSION",
+		Short: "List the images that the provider and a tenant of one version need",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			images, err := podrender.Images(version, mirror, image)
+			if err == nil {
+				_, err = fmt.Fprintln(cmd.OutOrStdout(), strings.Join(images, "\n"))
+			}
+			return err
+		},
+	}
+	command.Flags().StringVar(&version, "kubernetes-version", "", "Version of the tenant.")
+	command.Flags().StringVar(&mirror, "image-mirror", "", "List the names that the images must have in this repository.")
+	cobra.CheckErr(command.MarkFlagRequired("kubernetes-version"))
+	return command
+}
+
+func volumeCommand() *cobra.Command {
+	var final bool
+	step := func(name string, run func(*cobra.Command) error) *cobra.Command {
+		return &cobra.Command{Use: name, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return run(cmd) }}
+	}
+	send := step("send", func(*cobra.Command) error { return volumesync.Send(host.CourierDir, final, os.Stdin, os.Stdout) })
+	send.Flags().BoolVar(&final, "final", false, "Fail if etcd is running.")
+	command := &cobra.Command{Use: names.VolumePod, Short: "Copy an etcd volume; the manager runs this in a move", Hidden: true}
+	command.AddCommand(send,
+		step("receive", func(*cobra.Command) error { return volumesync.Receive(host.CourierDir, os.Stdin, os.Stdout) }),
+		step("wait", func(cmd *cobra.Command) error {
+			<-cmd.Context().Done()
+			return nil
+		}))
 	return command
 }

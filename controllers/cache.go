@@ -3,6 +3,7 @@ package controllers
 import (
 	"slices"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -21,6 +22,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/host"
@@ -30,6 +32,7 @@ import (
 var (
 	clusterKinds = []client.Object{
 		&corev1.ConfigMap{}, &corev1.Service{}, &corev1.Pod{}, &corev1.ResourceQuota{}, &networkingv1.NetworkPolicy{}, &policyv1.PodDisruptionBudget{},
+		&networkingv1.Ingress{}, &coordinationv1.Lease{},
 	}
 	machineKinds = []client.Object{
 		&corev1.ConfigMap{}, &corev1.Service{}, &corev1.Pod{}, &corev1.PersistentVolumeClaim{}, &corev1.ServiceAccount{}, &rbacv1.Role{}, &rbacv1.RoleBinding{},
@@ -39,14 +42,24 @@ var (
 // Scheme has every kind that the reconcilers use.
 func Scheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, clusterv1.AddToScheme, bootstrapv1.AddToScheme, controlplanev1.AddToScheme, infrav1.AddToScheme)
+	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, clusterv1.AddToScheme, bootstrapv1.AddToScheme, controlplanev1.AddToScheme, infrav1.AddToScheme,
+		gatewayv1.Install)
 	utilruntime.Must(builder.AddToScheme(scheme))
 	return scheme
 }
 
-// ManagerOptions caches only the tenants' own objects of the super cluster, and no Secret.
-// A namespace limits the Cluster API objects that are reconciled.
+// ManagerOptions adds the management side to SuperOptions. A namespace limits the Cluster API objects that are reconciled.
 func ManagerOptions(namespace string) ctrl.Options {
+	cacheOptions, clientOptions := SuperOptions()
+	if namespace != "" {
+		cacheOptions.DefaultNamespaces = map[string]cache.Config{namespace: {}}
+	}
+	return ctrl.Options{Scheme: clientOptions.Scheme, Cache: cacheOptions, Client: clientOptions}
+}
+
+// SuperOptions caches only the tenants' own objects of a super cluster. It leaves out Secrets, and TLSRoutes, which
+// the cluster may not know.
+func SuperOptions() (cache.Options, client.Options) {
 	hasTenant, err := labels.NewRequirement(infrav1.TenantLabel, selection.Exists, nil)
 	utilruntime.Must(err)
 	ofTenants := labels.NewSelector().Add(*hasTenant)
@@ -67,12 +80,5 @@ func ManagerOptions(namespace string) ctrl.Options {
 	for _, kind := range slices.Concat(clusterKinds, machineKinds) {
 		options.ByObject[kind] = cache.ByObject{Label: ofTenants, Namespaces: map[string]cache.Config{cache.AllNamespaces: {}}}
 	}
-	if namespace != "" {
-		options.DefaultNamespaces = map[string]cache.Config{namespace: {}}
-	}
-	return ctrl.Options{
-		Scheme: Scheme(),
-		Cache:  options,
-		Client: client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}},
-	}
+	return options, client.Options{Scheme: Scheme(), Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}, &gatewayv1.TLSRoute{}}}}
 }

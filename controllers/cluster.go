@@ -13,6 +13,7 @@ import (
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/annotations"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/cluster-api/util/finalizers"
 	"sigs.k8s.io/cluster-api/util/patch"
 	"sigs.k8s.io/cluster-api/util/paused"
@@ -34,8 +35,11 @@ type clusterScope struct{ tenantScope }
 // Reconcile implements reconcile.Reconciler.
 func (r ClusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ ctrl.Result, err error) {
 	nested := &infrav1.NestedCluster{}
-	if err := r.Client.Get(ctx, req.NamespacedName, nested); err != nil {
-		return ctrl.Result{}, client.IgnoreNotFound(err)
+	if err := r.Client.Get(ctx, req.NamespacedName, nested); apierrors.IsNotFound(err) {
+		r.Remotes.Forget(req.NamespacedName)
+		return ctrl.Result{}, nil
+	} else if err != nil {
+		return ctrl.Result{}, err
 	}
 	if !r.ours(nested) || moving(nested) || annotations.IsExternallyManaged(nested) {
 		return ctrl.Result{}, nil
@@ -44,8 +48,14 @@ func (r ClusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ c
 	if client.IgnoreNotFound(err) != nil {
 		return ctrl.Result{}, err
 	}
-	if isPaused, again, err := paused.EnsurePausedCondition(ctx, r.Client, cluster, nested); isPaused || again || err != nil {
+	s := &clusterScope{tenantScope{Provider: r.Provider, cluster: cluster, nestedCluster: nested}}
+	defer s.disconnect()
+	isPaused, again, err := paused.EnsurePausedCondition(ctx, r.Client, cluster, nested)
+	if again || err != nil {
 		return ctrl.Result{}, err
+	}
+	if isPaused {
+		return s.whilePaused(ctx)
 	}
 	if cluster != nil && nested.DeletionTimestamp.IsZero() {
 		if added, err := finalizers.EnsureFinalizer(ctx, r.Client, nested, infrav1.NestedClusterFinalizer); added || err != nil {
@@ -62,7 +72,6 @@ func (r ClusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ c
 	}
 	defer func() { err = errors.Join(err, patchUnlessGone(ctx, patcher, nested)) }()
 
-	s := &clusterScope{tenantScope{Provider: r.Provider, cluster: cluster, nestedCluster: nested}}
 	var outcome error
 	switch {
 	case !nested.DeletionTimestamp.IsZero():
@@ -73,7 +82,8 @@ func (r ClusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ c
 	case cluster == nil:
 		outcome = health.Waiting(infrav1.WaitingForClusterReason, "Waiting for a Cluster whose spec.infrastructureRef names this object")
 	default:
-		outcome = run(ctx, s.checkSupport, s.ensureNamespace, s.adopt, s.ensureNetwork, s.setFailureDomains)
+		outcome = run(ctx, s.checkSupport, s.connectAndHold, s.ensureNamespace, s.ensureNetwork, s.ensureEndpoint, s.setFailureDomains,
+			s.arrive, s.adopt, s.awaitRecovery, s.staySettled)
 	}
 	result, _, err := r.report(nested, outcome)
 	if outcome != nil {
@@ -81,28 +91,27 @@ func (r ClusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ c
 	}
 	nested.Status.Initialization.Provisioned = new(true)
 	// This comes after the report, because MachineHealthCheck stops while a NestedCluster is not Ready.
-	return s.tendMachines(ctx)
+	if result, err = s.tendMachines(ctx); err == nil && result.IsZero() && conditions.IsFalse(nested, infrav1.EndpointReadyCondition) {
+		result.RequeueAfter = slowly
+	}
+	return result, err
 }
 
 // ensureIdentity stores what ties the tenant to its data, before anything is created.
 func (r ClusterReconciler) ensureIdentity(ctx context.Context, nested *infrav1.NestedCluster) (bool, error) {
 	spec := &nested.Spec
 	_, blocked := nested.Annotations[clusterctlv1.BlockMoveAnnotation]
-	if blocked && spec.TenantID != "" && spec.HostNamespace != "" && spec.ControlPlaneEndpoint.IsValid() {
+	if blocked && spec.TenantID != "" && spec.HostNamespace != "" {
 		return false, nil
 	}
 	before := nested.DeepCopy()
-	// clusterctl move would carry these objects away and leave the data behind.
+	// clusterctl move waits only for objects that have this before it pauses them.
 	metav1.SetMetaDataAnnotation(&nested.ObjectMeta, clusterctlv1.BlockMoveAnnotation, "true")
 	if spec.TenantID == "" {
 		spec.TenantID = strings.ToLower(rand.Text())
 	}
 	if spec.HostNamespace == "" {
 		spec.HostNamespace = names.HostNamespace(nested.Namespace, nested.Name, spec.TenantID)
-	}
-	if !spec.ControlPlaneEndpoint.IsValid() {
-		spec.ControlPlaneEndpoint.Host = names.ServiceDNS(names.EndpointService, spec.HostNamespace)
-		spec.ControlPlaneEndpoint.Port = names.EndpointPort
 	}
 	err := r.Client.Patch(ctx, nested, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 	if err != nil && !apierrors.IsConflict(err) { // the change that caused a conflict brings us back
@@ -114,9 +123,6 @@ func (r ClusterReconciler) ensureIdentity(ctx context.Context, nested *infrav1.N
 func (s *clusterScope) checkSupport(context.Context) error {
 	spec := s.nestedCluster.Spec
 	var problems []string
-	if spec.SuperCluster != (infrav1.SuperCluster{}) {
-		problems = append(problems, "spec.superCluster: pods can only run in the management cluster; create the cluster without this field")
-	}
 	if spec.Workers.Type != infrav1.WorkersNone {
 		problems = append(problems, "spec.workers.type: only None is supported; create the cluster with that")
 	}
@@ -131,7 +137,6 @@ func (s *clusterScope) checkSupport(context.Context) error {
 
 func (s *clusterScope) ensureNamespace(ctx context.Context) error {
 	err := s.findNamespace(ctx)
-	name := s.nestedCluster.Spec.HostNamespace
 	switch {
 	case errors.Is(err, host.ErrForeignNamespace):
 		return health.Fault(infrav1.HostNamespaceConflictReason, "spec.hostNamespace: %s. Create the cluster again with a hostNamespace that does not exist. "+
@@ -139,11 +144,16 @@ func (s *clusterScope) ensureNamespace(ctx context.Context) error {
 	case err != nil:
 		return err
 	case s.namespace == nil && !s.founded():
-		s.namespace, err = s.host().CreateNamespace(ctx, s.Policy.HostNamespace)
+		s.namespace, err = s.host().CreateNamespace(ctx, s.Policy.HostNamespace, map[string]string{infrav1.ManagerAnnotation: s.Local.ID})
 		return err
 	case s.namespace == nil || !s.namespace.DeletionTimestamp.IsZero():
-		return health.Fault(infrav1.HostNamespaceLostReason, "Namespace %s with the tenant's data was deleted, and no empty tenant will start in its place. "+
-			"Restore the namespace from a backup, or delete the Cluster.", name)
+		return s.expectArrival(ctx)
+	}
+	if err := run(ctx, s.checkManager, s.withdrawOffer, s.refuseLeftover); err != nil {
+		return err
+	}
+	if founder := s.namespace.Annotations[infrav1.FoundedAnnotation]; founder != "" { // kubectl replace drops annotations
+		metav1.SetMetaDataAnnotation(&s.nestedCluster.ObjectMeta, infrav1.FoundedAnnotation, founder)
 	}
 	return s.host().UpdateNamespace(ctx, s.namespace, s.Policy.HostNamespace)
 }

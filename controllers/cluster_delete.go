@@ -16,6 +16,21 @@ import (
 
 // tearDown returns nil when the NestedCluster may go. It needs nothing from the tenant's API.
 func (s *clusterScope) tearDown(ctx context.Context) error {
+	if !s.transfers.Forget(s.nestedCluster.Spec.TenantID) {
+		return errBusy
+	}
+	// The Secret is held before anything is created, and may go once it is released.
+	annotations := s.nestedCluster.Annotations
+	untouched := s.remote() && annotations[infrav1.HeldSecretAnnotation] == "" && !s.provisioned()
+	if !untouched && annotations[infrav1.CleanedUpAnnotation] == "" {
+		if err := run(ctx, s.connect, s.cleanUp); err != nil {
+			return err
+		}
+	}
+	return s.releaseKubeconfig(ctx)
+}
+
+func (s *clusterScope) cleanUp(ctx context.Context) error {
 	err := s.findNamespace(ctx)
 	if errors.Is(err, host.ErrForeignNamespace) || (err == nil && s.namespace == nil) {
 		return nil
@@ -24,24 +39,35 @@ func (s *clusterScope) tearDown(ctx context.Context) error {
 	}
 	if s.cluster == nil {
 		// The Cluster may have moved, and another manager may be running this tenant.
-		s.Recorder.Eventf(s.nestedCluster, nil, corev1.EventTypeWarning, "LeftRunning", "Delete",
-			"The Cluster is missing, so namespace %s was left as it is", s.namespace.Name)
-		return nil
+		return s.leave("The Cluster is missing")
+	}
+	// Giving up on an adoption must not cost the data, whatever the new object's policy.
+	retained := s.namespace.Annotations[infrav1.RetainedAnnotation] != ""
+	if s.founded() && !s.provisioned() && !retained && s.arrival() != infrav1.ArrivalCopying {
+		return s.leave("This object never adopted the tenant")
+	}
+	if err := run(ctx, s.checkManager, s.withdrawOffer); asFinding(err) != nil {
+		return s.leave("Another cluster has the tenant")
+	} else if err != nil {
+		return err
 	}
 	if err := s.awaitMachines(ctx); err != nil {
 		return err
 	}
-	// Giving up on an adoption must not cost the data, whatever the new object's policy.
-	unadopted := s.namespace.Annotations[infrav1.RetainedAnnotation] != ""
-	if (unadopted || s.nestedCluster.Spec.DeletionPolicy == infrav1.DeletionPolicyRetain) && s.namespace.DeletionTimestamp.IsZero() {
+	if (retained || s.nestedCluster.Spec.DeletionPolicy == infrav1.DeletionPolicyRetain) && s.namespace.DeletionTimestamp.IsZero() {
 		return s.retain(ctx)
 	}
 	return s.destroy(ctx)
 }
 
-func (s *clusterScope) nestedMachines(ctx context.Context) ([]infrav1.NestedMachine, error) {
+func (s *clusterScope) leave(why string) error {
+	s.Recorder.Eventf(s.nestedCluster, nil, corev1.EventTypeWarning, "LeftRunning", "Delete", "%s, so namespace %s was left as it is", why, s.namespace.Name)
+	return nil
+}
+
+func (s *clusterScope) nestedMachines(ctx context.Context, reader client.Reader) ([]infrav1.NestedMachine, error) {
 	var machines infrav1.NestedMachineList
-	err := s.Client.List(ctx, &machines, client.InNamespace(s.cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: s.cluster.Name})
+	err := reader.List(ctx, &machines, client.InNamespace(s.cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: s.cluster.Name})
 	if err != nil {
 		return nil, fmt.Errorf("listing NestedMachines: %w", err)
 	}
@@ -49,7 +75,7 @@ func (s *clusterScope) nestedMachines(ctx context.Context) ([]infrav1.NestedMach
 }
 
 func (s *clusterScope) awaitMachines(ctx context.Context) error {
-	machines, err := s.nestedMachines(ctx)
+	machines, err := s.nestedMachines(ctx, s.Client)
 	switch {
 	case err != nil:
 		return err

@@ -18,7 +18,7 @@ func (s *clusterScope) tendMachines(ctx context.Context) (ctrl.Result, error) {
 	if s.ending() {
 		return ctrl.Result{}, nil
 	}
-	machines, err := s.host().Machines(ctx, s.Client)
+	machines, err := s.host().Machines(ctx, s.super.Client)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
@@ -33,7 +33,7 @@ func (s *clusterScope) tendMachines(ctx context.Context) (ctrl.Result, error) {
 
 	succeeded := slices.ContainsFunc(machines, func(m *host.Machine) bool { return m.Serving && !m.Released })
 	if succeeded { // any adoption is complete
-		errs = append(errs, s.annotate(ctx, s.namespace, map[string]string{infrav1.RetainedAnnotation: ""}))
+		errs = append(errs, s.host().Mark(ctx, s.namespace, map[string]string{infrav1.RetainedAnnotation: ""}))
 	}
 	var result ctrl.Result
 	for _, m := range machines {

@@ -97,10 +97,9 @@ func TestUnsupportedSettingsCreateNothing(t *testing.T) {
 	t.Parallel()
 	f := newCluster(t, newNamespace(t), "demo", infrav1.NestedClusterSpec{ClusterSettings: infrav1.ClusterSettings{
 		Workers: infrav1.Workers{Type: infrav1.WorkersVirtual}, Hibernated: new(true),
-		SuperCluster: infrav1.SuperCluster{KubeconfigSecretRef: infrav1.SecretKeyReference{Name: "remote"}},
 	}})
 
-	awaitReason(t, f.nested, infrav1.UnsupportedReason, "spec.superCluster", "spec.workers.type", "spec.hibernated")
+	awaitReason(t, f.nested, infrav1.UnsupportedReason, "spec.workers.type", "spec.hibernated")
 	assert.True(t, absent(f.namespace()))
 }
 

@@ -4,12 +4,10 @@ import (
 	"context"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -17,8 +15,6 @@ import (
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/bootstrap/kubeadm/pkg/cloudinit"
-	"sigs.k8s.io/cluster-api/util/conditions"
-	"sigs.k8s.io/cluster-api/util/paused"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
@@ -26,89 +22,6 @@ import (
 	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/pki"
 )
-
-func eventually(t *testing.T, check func(c *assert.CollectT)) {
-	t.Helper()
-	require.EventuallyWithT(t, check, time.Minute, 50*time.Millisecond)
-}
-
-// consistently gives the manager time to do what it must not.
-func consistently(check func()) {
-	for range 20 {
-		check()
-		time.Sleep(50 * time.Millisecond)
-	}
-}
-
-func get(t require.TestingT, object client.Object) {
-	require.NoError(t, super.Get(context.Background(), client.ObjectKeyFromObject(object), object))
-}
-
-func absent(object client.Object) bool {
-	return apierrors.IsNotFound(super.Get(context.Background(), client.ObjectKeyFromObject(object), object))
-}
-
-func awaitGone(t *testing.T, object client.Object) {
-	t.Helper()
-	eventually(t, func(c *assert.CollectT) { require.True(c, absent(object)) })
-}
-
-func tryEdit(t *testing.T, object client.Object, change func(), options ...client.PatchOption) error {
-	get(t, object)
-	before := object.DeepCopyObject().(client.Object)
-	change()
-	return super.Patch(t.Context(), object, client.MergeFrom(before), options...)
-}
-
-func edit(t *testing.T, object client.Object, change func()) {
-	t.Helper()
-	require.NoError(t, tryEdit(t, object, change))
-}
-
-func editStatus(t *testing.T, object client.Object, change func()) {
-	t.Helper()
-	get(t, object)
-	before := object.DeepCopyObject().(client.Object)
-	change()
-	require.NoError(t, super.Status().Patch(t.Context(), object, client.MergeFrom(before)))
-}
-
-func create(t *testing.T, objects ...client.Object) {
-	t.Helper()
-	for _, object := range objects {
-		require.NoError(t, super.Create(t.Context(), object))
-	}
-}
-
-func remove(t *testing.T, objects ...client.Object) {
-	t.Helper()
-	for _, object := range objects {
-		require.NoError(t, super.Delete(t.Context(), object))
-	}
-}
-
-// awaitReason waits for the Ready condition to have this reason, and all the text in its message.
-func awaitReason(t *testing.T, object paused.ConditionSetter, reason string, text ...string) {
-	t.Helper()
-	eventually(t, func(c *assert.CollectT) {
-		get(c, object)
-		message := conditions.GetMessage(object, infrav1.ReadyCondition)
-		require.Equal(c, reason, conditions.GetReason(object, infrav1.ReadyCondition), message)
-		for _, part := range text {
-			require.Contains(c, message, part)
-		}
-	})
-}
-
-// awaitProvisioned waits for the rest of the status too, which the manager writes after the conditions.
-func awaitProvisioned(t *testing.T, object paused.ConditionSetter, initialization *infrav1.Initialization) {
-	t.Helper()
-	awaitReason(t, object, infrav1.ReadyReason)
-	eventually(t, func(c *assert.CollectT) {
-		get(c, object)
-		require.NotNil(c, initialization.Provisioned)
-	})
-}
 
 func ownedBy(kind string, owner client.Object) []metav1.OwnerReference {
 	return []metav1.OwnerReference{{APIVersion: clusterv1.GroupVersion.String(), Kind: kind, Name: owner.GetName(), UID: owner.GetUID()}}
@@ -124,11 +37,16 @@ func newNamespace(t *testing.T) string {
 type fixture struct {
 	cluster *clusterv1.Cluster
 	nested  *infrav1.NestedCluster
+	// pods is the cluster that has the host namespace.
+	pods *site
 }
 
 func newCluster(t *testing.T, namespace, name string, spec infrav1.NestedClusterSpec) *fixture {
 	meta := metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{clusterv1.ClusterNameLabel: name}}
-	f := &fixture{&clusterv1.Cluster{ObjectMeta: meta}, &infrav1.NestedCluster{ObjectMeta: *meta.DeepCopy(), Spec: spec}}
+	f := &fixture{&clusterv1.Cluster{ObjectMeta: meta}, &infrav1.NestedCluster{ObjectMeta: *meta.DeepCopy(), Spec: spec}, super}
+	if spec.SuperCluster != (infrav1.SuperCluster{}) {
+		f.pods = other
+	}
 	f.cluster.Finalizers = []string{clusterv1.ClusterFinalizer}
 	f.cluster.Spec.InfrastructureRef = clusterv1.ContractVersionedObjectReference{APIGroup: infrav1.GroupVersion.Group, Kind: "NestedCluster", Name: name}
 	f.cluster.Spec.ControlPlaneRef = clusterv1.ContractVersionedObjectReference{APIGroup: "controlplane.cluster.x-k8s.io", Kind: "KubeadmControlPlane", Name: name}
@@ -184,6 +102,7 @@ func (f *fixture) addMachine(t *testing.T, changes ...func(*machineFixture)) *ma
 		}},
 	}
 	m.infra.Spec.Storage.ClassName = "allowed"
+	m.config.Spec.ClusterConfiguration.EncryptionAlgorithm = bootstrapv1.EncryptionAlgorithmECDSAP256 // RSA keys would take most of the run
 	for _, change := range changes {
 		change(m)
 	}
@@ -211,7 +130,7 @@ func (f *fixture) addMember(t *testing.T) *machineFixture {
 		claim := m.claim()
 		claim.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
 		claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}
-		create(t, claim)
+		f.pods.create(t, claim)
 	}).run(t)
 }
 
@@ -224,7 +143,7 @@ func (m *machineFixture) claim() *corev1.PersistentVolumeClaim {
 }
 
 func (m *machineFixture) record(t require.TestingT) *host.Machine {
-	record, err := host.Tenant{Client: super, Live: super, Namespace: m.nested.Spec.HostNamespace}.FindMachine(context.Background(), m.machine.Name)
+	record, err := host.Tenant{Client: m.pods, Live: m.pods, Namespace: m.nested.Spec.HostNamespace}.FindMachine(context.Background(), m.machine.Name)
 	require.NoError(t, err)
 	require.NotNil(t, record)
 	return record
@@ -233,7 +152,7 @@ func (m *machineFixture) record(t require.TestingT) *host.Machine {
 func (m *machineFixture) awaitPod(t *testing.T, which string) *corev1.Pod {
 	t.Helper()
 	pod := m.pod(which)
-	eventually(t, func(c *assert.CollectT) { get(c, pod) })
+	eventually(t, func(c *assert.CollectT) { m.pods.get(c, pod) })
 	return pod
 }
 
@@ -241,7 +160,7 @@ func (m *machineFixture) awaitPod(t *testing.T, which string) *corev1.Pod {
 func (m *machineFixture) report(t *testing.T, which string, broken ...corev1.ContainerState) {
 	t.Helper()
 	pod := m.awaitPod(t, which)
-	editStatus(t, pod, func() {
+	m.pods.editStatus(t, pod, func() {
 		pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}
 		for i, container := range pod.Spec.Containers {
 			status := corev1.ContainerStatus{Name: container.Name, Ready: true, Started: new(true), State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}}
@@ -265,7 +184,7 @@ func (m *machineFixture) run(t *testing.T) *machineFixture {
 // volumeKept is false once the claim is deleted. With no controller to take off its protection, it never goes.
 func (m *machineFixture) volumeKept(t require.TestingT) bool {
 	claim := m.claim()
-	get(t, claim)
+	m.pods.get(t, claim)
 	return claim.DeletionTimestamp.IsZero()
 }
 

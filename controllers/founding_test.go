@@ -68,9 +68,9 @@ func TestNothingIsWrittenAtRest(t *testing.T) {
 
 	// The first rounds may see the end of provisioning. A write on every pass would show in all of them.
 	eventually(t, func(c *assert.CollectT) {
-		before := writes.count(m.nested.Spec.TenantID)
+		before := super.writes.count(m.nested.Spec.TenantID)
 		consistently(poke)
-		require.Equal(c, before, writes.count(m.nested.Spec.TenantID))
+		require.Equal(c, before, super.writes.count(m.nested.Spec.TenantID))
 	})
 }
 

@@ -33,7 +33,7 @@ func (s *tenantScope) join(ctx context.Context, m *host.Machine) error {
 
 // found lets etcd start empty until the API server is up. No client can have reached it by then.
 func (s *tenantScope) found(ctx context.Context, m *host.Machine) error {
-	pods, err := m.Pods(ctx, s.Client)
+	pods, err := m.Pods(ctx, s.super.Client)
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (s *tenantScope) joinAsLearner(ctx context.Context, m *host.Machine, others
 	}
 	var progress etcdmember.Progress
 	err := s.throughMember(ctx, others, names.Etcd, func(via *host.Machine) error {
-		return s.Dial.Etcd(ctx, via, func(ctx context.Context, etcd clientv3.Cluster) (err error) {
+		return s.super.Dial.Etcd(ctx, via, func(ctx context.Context, etcd clientv3.Cluster) (err error) {
 			progress, err = etcdmember.Join(ctx, etcd, member(m), expected)
 			return err
 		})
@@ -83,7 +83,7 @@ func (s *tenantScope) joinAsLearner(ctx context.Context, m *host.Machine, others
 	if err != nil || progress.Voter {
 		return err
 	}
-	pods, err := m.Pods(ctx, s.Client)
+	pods, err := m.Pods(ctx, s.super.Client)
 	if err != nil {
 		return err
 	}
@@ -95,14 +95,14 @@ func (s *tenantScope) joinAsLearner(ctx context.Context, m *host.Machine, others
 
 // register does the rest of kubeadm init or join, and opens the machine to clients.
 func (s *tenantScope) register(ctx context.Context, m *host.Machine) error {
-	pods, err := m.Pods(ctx, s.Client)
+	pods, err := m.Pods(ctx, s.super.Client)
 	if err != nil || !m.Joined || !host.PodReady(pods.API) {
 		return err
 	}
 	if err := s.markFounded(ctx, m); err != nil {
 		return err
 	}
-	err = s.Dial.API(ctx, m, func(ctx context.Context, api kubernetes.Interface) error {
+	err = s.super.Dial.API(ctx, m, func(ctx context.Context, api kubernetes.Interface) error {
 		if err := tenant.Initialize(ctx, api, m.Rendered.ClusterConfiguration); err != nil {
 			return err
 		}
@@ -117,7 +117,7 @@ func (s *tenantScope) register(ctx context.Context, m *host.Machine) error {
 // markFounded writes on both sides, so that the mark survives the loss of the namespace or of the NestedCluster.
 func (s *tenantScope) markFounded(ctx context.Context, m *host.Machine) error {
 	mark := map[string]string{infrav1.FoundedAnnotation: cmp.Or(s.namespace.Annotations[infrav1.FoundedAnnotation], m.NodeName())}
-	return errors.Join(s.annotate(ctx, s.namespace, mark), s.annotate(ctx, s.nestedCluster, mark))
+	return errors.Join(s.host().Mark(ctx, s.namespace, mark), s.annotate(ctx, s.nestedCluster, mark))
 }
 
 func member(m *host.Machine) etcdmember.Member {

@@ -84,7 +84,7 @@ func (s *tenantScope) removeMember(ctx context.Context, m *host.Machine, others 
 	// Any other state never had a client. A learner may have been added just before a crash, so look for one.
 	if mayBeMember := m.HasEtcd() && (m.EtcdState == host.EtcdExisting || !alone); mayBeMember {
 		err := s.throughMember(ctx, others, names.Etcd, func(via *host.Machine) error {
-			return s.Dial.Etcd(ctx, via, func(ctx context.Context, etcd clientv3.Cluster) error {
+			return s.super.Dial.Etcd(ctx, via, func(ctx context.Context, etcd clientv3.Cluster) error {
 				return etcdmember.Remove(ctx, etcd, member(m), member(via))
 			})
 		})
@@ -116,7 +116,7 @@ func serving(machines []*host.Machine) []*host.Machine {
 }
 
 func (s *tenantScope) stopPods(ctx context.Context, m *host.Machine) error {
-	pods, err := m.Pods(ctx, s.Live)
+	pods, err := m.Pods(ctx, s.super.Live)
 	if err != nil || len(pods.Existing()) == 0 {
 		return err
 	}
@@ -138,7 +138,7 @@ func (s *tenantScope) stopPods(ctx context.Context, m *host.Machine) error {
 
 func (s *tenantScope) removeNode(ctx context.Context, m *host.Machine, others []*host.Machine) error {
 	err := s.throughMember(ctx, serving(others), names.APIServer, func(via *host.Machine) error {
-		return s.Dial.API(ctx, via, func(ctx context.Context, api kubernetes.Interface) error {
+		return s.super.Dial.API(ctx, via, func(ctx context.Context, api kubernetes.Interface) error {
 			return tenant.RemoveNode(ctx, api, m.Rendered.Agent)
 		})
 	})
@@ -157,7 +157,7 @@ func (s *tenantScope) removeNode(ctx context.Context, m *host.Machine, others []
 func (s *tenantScope) throughMember(ctx context.Context, machines []*host.Machine, container string, try func(*host.Machine) error) error {
 	failure := errNoMember
 	for _, m := range machines {
-		pods, err := m.Pods(ctx, s.Client)
+		pods, err := m.Pods(ctx, s.super.Client)
 		if err != nil {
 			return err
 		}

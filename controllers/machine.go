@@ -42,6 +42,7 @@ func (r MachineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ c
 	if err := s.findOwners(ctx); err != nil {
 		return ctrl.Result{}, err
 	}
+	defer s.disconnect()
 	if isPaused, again, err := paused.EnsurePausedCondition(ctx, r.Client, s.cluster, s.nested); isPaused || again || err != nil {
 		return ctrl.Result{}, err
 	}
@@ -105,6 +106,9 @@ func (s *machineScope) awaitOwners(ctx context.Context) error {
 	case s.nestedCluster == nil || !ptr.Deref(s.cluster.Status.Initialization.InfrastructureProvisioned, false):
 		return health.Waiting(infrav1.WaitingForClusterInfrastructureReason, "Waiting for the NestedCluster to be provisioned")
 	}
+	if s.ending() {
+		return health.Waiting(infrav1.DeletingReason, "The Cluster is being deleted")
+	}
 	if err := s.findRecord(ctx); err != nil {
 		return err
 	}
@@ -116,8 +120,14 @@ func (s *machineScope) awaitOwners(ctx context.Context) error {
 
 // findRecord leaves s.record nil if the machine has none, or nowhere to have one.
 func (s *machineScope) findRecord(ctx context.Context) (err error) {
-	if s.nestedCluster == nil {
+	if s.nestedCluster == nil || s.ending() {
 		return nil
+	}
+	if s.founded() && !s.provisioned() {
+		return health.Waiting(infrav1.WaitingForClusterInfrastructureReason, "Waiting for NestedCluster %s to adopt the tenant", s.nestedCluster.Name).After(slowly)
+	}
+	if err := s.rejoin(ctx); err != nil {
+		return err
 	}
 	if err := s.findNamespace(ctx); s.namespace == nil {
 		if errors.Is(err, host.ErrForeignNamespace) {
@@ -125,14 +135,21 @@ func (s *machineScope) findRecord(ctx context.Context) (err error) {
 		}
 		return err
 	}
-	name := s.nested.Name
-	for _, owner := range s.nested.OwnerReferences {
+	if err := s.checkCustody(ctx); err != nil {
+		return err
+	}
+	s.record, err = s.host().FindMachine(ctx, machineName(s.nested))
+	return err
+}
+
+// machineName is known even when the Machine is gone.
+func machineName(nested *infrav1.NestedMachine) string {
+	for _, owner := range nested.OwnerReferences {
 		if owner.Kind == "Machine" {
-			name = owner.Name
+			return owner.Name
 		}
 	}
-	s.record, err = s.host().FindMachine(ctx, name)
-	return err
+	return nested.Name
 }
 
 // ensureHooks prepares the Machine for its deletion. There is nothing to drain from a virtual node, and a pod that
@@ -174,8 +191,12 @@ func nodeDeleted(machine *clusterv1.Machine) bool {
 }
 
 func (s *machineScope) ensureRunning(ctx context.Context) error {
-	err := s.keepRunning(ctx, s.record)
-	if !errors.Is(err, host.ErrSecretLost) {
+	return s.withFiles(ctx, func() error { return s.keepRunning(ctx, s.record) })
+}
+
+// withFiles renders the machine's files again if step finds its Secret lost.
+func (s *machineScope) withFiles(ctx context.Context, step func() error) error {
+	if err := step(); !errors.Is(err, host.ErrSecretLost) {
 		return err
 	}
 	rendered, _, err := s.render(ctx)
@@ -183,5 +204,5 @@ func (s *machineScope) ensureRunning(ctx context.Context) error {
 		return fmt.Errorf("making the machine's Secret again: %w", err)
 	}
 	s.record.Rendered.Files = rendered.Files
-	return s.keepRunning(ctx, s.record)
+	return step()
 }

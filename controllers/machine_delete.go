@@ -27,7 +27,7 @@ func (s *machineScope) prepareToLeave(ctx context.Context) error {
 		return err
 	}
 	status := health.Waiting(infrav1.DeletingReason, "The Machine is being deleted")
-	if s.record != nil && s.record.Joined && !s.ending() && s.namespace.DeletionTimestamp.IsZero() {
+	if s.record != nil && s.record.Joined && s.namespace.DeletionTimestamp.IsZero() {
 		// A pod that the super cluster refuses may be why the Machine is being replaced.
 		if err := s.keepRunning(ctx, s.record); err != nil {
 			ctrl.LoggerFrom(ctx).Error(err, "Keeping a deleting machine's pods")
@@ -73,7 +73,7 @@ func (s *machineScope) tearDown(ctx context.Context) error {
 	if err := run(ctx, s.removeHook, s.findRecord); err != nil || s.record == nil {
 		return err
 	}
-	if s.ending() || !s.namespace.DeletionTimestamp.IsZero() {
+	if !s.namespace.DeletionTimestamp.IsZero() {
 		return nil
 	}
 	if err := release(ctx, s.record); err != nil || s.machine == nil {

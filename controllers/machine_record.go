@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/collections"
@@ -87,6 +86,7 @@ func (s *machineScope) render(ctx context.Context) (_ *podrender.Machine, init b
 		Staying:       slices.Sorted(maps.Keys(staying)),
 		SuperIPFamily: endpoint.Spec.IPFamilies[0],
 		AgentImage:    s.AgentImage,
+		ImageMirror:   s.ImageMirror,
 		Limits: podrender.Limits{
 			ImageRepositories: s.Policy.ImageRepositories,
 			PriorityClasses:   s.Policy.PriorityClasses,
@@ -99,34 +99,12 @@ func (s *machineScope) render(ctx context.Context) (_ *podrender.Machine, init b
 	return rendered, data.Init, nil
 }
 
-func (s *machineScope) controlPlaneMachines(ctx context.Context) (collections.Machines, error) {
+func (s *tenantScope) controlPlaneMachines(ctx context.Context) (collections.Machines, error) {
 	return collections.GetFilteredMachinesForCluster(ctx, s.Client, s.cluster, collections.ControlPlaneMachines(s.cluster.Name))
 }
 
-func invalid(problems error) error {
-	return health.Fault(infrav1.InvalidConfigurationReason, "%s\nNo pod was created. After correcting the KubeadmControlPlane or its template, delete this Machine.", problems)
-}
+const invalidRemedy = "\nNo pod was created. After correcting the KubeadmControlPlane or its template, delete this Machine."
 
-// ensurePullSecrets copies registry credentials while a pod may need them. It copies no other kind of Secret.
-func (s *machineScope) ensurePullSecrets(ctx context.Context) error {
-	pods, err := s.record.Pods(ctx, s.Client)
-	if err != nil || pods.Ready() {
-		return err
-	}
-	for i, ref := range s.nested.Spec.ImagePullSecrets {
-		var secret corev1.Secret
-		err := s.Live.Get(ctx, client.ObjectKey{Namespace: s.nested.Namespace, Name: ref.Name}, &secret)
-		if err != nil && !apierrors.IsNotFound(err) {
-			return fmt.Errorf("reading Secret %s: %w", ref.Name, err)
-		}
-		if secret.Type == corev1.SecretTypeDockerConfigJson || secret.Type == corev1.SecretTypeDockercfg {
-			if err := s.record.EnsurePullSecret(ctx, i, &secret); err != nil {
-				return err
-			}
-		} else if !s.record.Joined { // a member's pods come back with the copy that they had
-			return health.Fault(infrav1.InvalidConfigurationReason, "spec.imagePullSecrets[%d]: namespace %s has no Secret %s with registry credentials; "+
-				"create it with kubectl create secret docker-registry", i, s.nested.Namespace, ref.Name).After(slowly)
-		}
-	}
-	return nil
+func invalid(problems error) error {
+	return health.Fault(infrav1.InvalidConfigurationReason, "%s%s", problems, invalidRemedy)
 }

@@ -23,7 +23,7 @@ func (s *machineScope) diagnose(ctx context.Context, outcome error) error {
 	if s.record == nil {
 		return outcome
 	}
-	pods, err := s.record.Pods(ctx, s.Client)
+	pods, err := s.record.Pods(ctx, s.super.Client)
 	if err == nil {
 		err = s.setStatus(ctx, pods)
 	}

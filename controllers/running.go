@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -13,7 +14,7 @@ func (s *tenantScope) keepRunning(ctx context.Context, m *host.Machine) error {
 	if !m.RemovedAt.IsZero() {
 		return nil
 	}
-	pods, err := m.Pods(ctx, s.Client)
+	pods, err := m.Pods(ctx, s.super.Client)
 	if err != nil {
 		return err
 	}
@@ -22,6 +23,11 @@ func (s *tenantScope) keepRunning(ctx context.Context, m *host.Machine) error {
 	}
 	if m.HasEtcd() && m.EtcdState == "" {
 		return nil // not yet told whether to found a cluster or join one
+	}
+	if pods.API == nil && m.Joined { // the target of a move may have stopped it, and the cache may not know yet
+		if offer, err := m.FindOffer(ctx, m.Live); offer != nil || err != nil {
+			return cmp.Or(err, errBusy)
+		}
 	}
 	usable, err := m.EnsureVolume(ctx)
 	if usable {
@@ -54,7 +60,7 @@ func (s *tenantScope) ensureSurroundings(ctx context.Context, m *host.Machine, p
 
 // fault returns what is wrong with a machine, unless time alone should mend it.
 func (s *tenantScope) fault(ctx context.Context, m *host.Machine) (*health.Finding, error) {
-	pods, err := m.Pods(ctx, s.Client)
+	pods, err := m.Pods(ctx, s.super.Client)
 	if err != nil {
 		return nil, err
 	}

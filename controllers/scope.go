@@ -5,13 +5,10 @@ package controllers
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -19,27 +16,41 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
-	"github.com/capn-provider/capn/internal/connect"
 	"github.com/capn-provider/capn/internal/health"
 	"github.com/capn-provider/capn/internal/host"
+	"github.com/capn-provider/capn/internal/move"
+	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/policy"
+	"github.com/capn-provider/capn/internal/super"
 )
 
 // Provider is what both reconcilers work with.
 type Provider struct {
-	Client client.Client
-	// Live reads past the cache.
+	// Client and Live are the management cluster's. Live reads past the cache.
+	Client   client.Client
 	Live     client.Reader
 	Recorder events.EventRecorder
 	Clock    clock.PassiveClock
-	Dial     connect.Dialer
-	Policy   policy.Policy
+	// Local is the management cluster as a super cluster, and Remotes are the others.
+	Local   *super.Cluster
+	Remotes *super.Pool
+
+	Policy policy.Policy
 	// AgentImage is the vn-agent's image for new machines.
 	AgentImage  string
-	WatchFilter string
+	ImageMirror string
+	// PullSecrets are the operator's registry credentials, for every tenant in the management cluster.
+	PullSecrets []client.ObjectKey
+	// MoveSourceURL is where another cluster's manager can reach this cluster's API.
+	MoveSourceURL string
+	WatchFilter   string
 
 	// changing holds the tenantID of each tenant whose membership a worker is changing.
-	changing sync.Map
+	changing     sync.Map
+	transfers    move.Jobs
+	superWatches []superWatch
+	// wake asks for a NestedCluster's reconciliation.
+	wake func(client.ObjectKey)
 }
 
 // soon is the pace of waits on etcd and other things that no watch reports.
@@ -50,25 +61,38 @@ type tenantScope struct {
 	*Provider
 	cluster       *clusterv1.Cluster
 	nestedCluster *infrav1.NestedCluster
-	namespace     *corev1.Namespace
+	// super is nil until connect has succeeded.
+	super     *super.Cluster
+	namespace *corev1.Namespace
+	// kubeconfig leads to a remote super cluster, and release gives back the tenant's share of it.
+	kubeconfig *corev1.Secret
+	release    func()
 }
 
 func (s *tenantScope) host() host.Tenant {
-	return host.Tenant{
-		Client:    s.Client,
-		Live:      s.Live,
+	tenant := host.Tenant{
+		Client:    s.super.Client,
+		Live:      s.super.Live,
 		ID:        s.nestedCluster.Spec.TenantID,
 		Namespace: s.nestedCluster.Spec.HostNamespace,
 		Owner:     client.ObjectKeyFromObject(s.nestedCluster).String(),
 	}
+	for i := range s.operatorPullSecrets() {
+		tenant.PullSecrets = append(tenant.PullSecrets, names.OperatorPullSecret(i))
+	}
+	return tenant
 }
 
 // findNamespace leaves s.namespace nil if the tenant has none.
 func (s *tenantScope) findNamespace(ctx context.Context) (err error) {
 	if spec := s.nestedCluster.Spec; spec.TenantID != "" && spec.HostNamespace != "" {
-		s.namespace, err = s.host().FindNamespace(ctx)
+		s.namespace, err = s.host().FindNamespace(ctx, s.super.Client, s.super.Live)
 	}
 	return err
+}
+
+func (s *tenantScope) provisioned() bool {
+	return s.nestedCluster.Status.Initialization.Provisioned != nil
 }
 
 // ending is true once the whole tenant is on its way out.
@@ -90,7 +114,7 @@ func (s *tenantScope) exclusively(ctx context.Context, m *host.Machine, change f
 	}
 	defer s.changing.Delete(m.ID)
 
-	all, err := m.Machines(ctx, s.Live)
+	all, err := m.Machines(ctx, s.super.Live)
 	if err != nil {
 		return err
 	}
@@ -128,23 +152,8 @@ func moving(object client.Object) bool {
 	return found
 }
 
-// annotate sets the annotations at once, and leaves the object in hand as it is. An empty value removes one.
 func (p *Provider) annotate(ctx context.Context, object client.Object, annotations map[string]string) error {
-	changed := object.DeepCopyObject().(client.Object)
-	merged := labels.Merge(object.GetAnnotations(), annotations)
-	for key, value := range annotations {
-		if value == "" {
-			delete(merged, key)
-		}
-	}
-	if maps.Equal(merged, object.GetAnnotations()) {
-		return nil
-	}
-	changed.SetAnnotations(merged)
-	if err := p.Client.Patch(ctx, changed, client.MergeFrom(object)); err != nil {
-		return fmt.Errorf("annotating %s: %w", object.GetName(), err)
-	}
-	return nil
+	return host.Annotate(ctx, p.Client, object, annotations)
 }
 
 func asFinding(err error) *health.Finding {

@@ -28,7 +28,7 @@ const (
 )
 
 var ownedConditions = patch.WithOwnedConditions{Conditions: []string{
-	infrav1.ReadyCondition, infrav1.SettingsHonouredCondition, clusterv1.PausedCondition,
+	infrav1.ReadyCondition, infrav1.SettingsHonouredCondition, infrav1.EndpointReadyCondition, infrav1.MovableCondition, clusterv1.PausedCondition,
 }}
 
 // report turns the outcome of the steps into the Ready condition, an event if that is news, and what to do next.
@@ -46,6 +46,9 @@ func (p *Provider) report(object paused.ConditionSetter, outcome error) (result 
 	case finding != nil:
 		ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, finding.Reason, head(finding.Message, maxMessage)
 		result.RequeueAfter = finding.Recheck
+		if finding.Unknown {
+			ready.Status = metav1.ConditionUnknown
+		}
 	case outcome != nil:
 		ready.Status, ready.Reason, ready.Message = metav1.ConditionUnknown, infrav1.InternalErrorReason, head(outcome.Error(), maxMessage)
 		err = outcome

@@ -33,18 +33,26 @@ import (
 	"github.com/capn-provider/capn/internal/pki"
 	"github.com/capn-provider/capn/internal/pki/pkitest"
 	"github.com/capn-provider/capn/internal/policy"
+	supers "github.com/capn-provider/capn/internal/super"
 	"github.com/capn-provider/capn/internal/testenv"
 )
 
-// The suite has two real API servers: the super cluster's, and one that every test's tenant shares.
-// The manager runs under its shipped RBAC and admission policies. There is no kubelet and no tenant etcd.
+// The suite has three real API servers: two management clusters, and one that every test's tenant shares. Each manager
+// runs under its shipped RBAC and admission policies. There is no kubelet and no tenant etcd.
 var (
-	super     client.Client
-	asManager client.Client
-	tenantAPI kubernetes.Interface
-	keys      = pki.Files{}
-	writes    = &faultyClient{}
+	// super is where tests make their tenants. other is their remote super cluster, or the target of their move.
+	super, other = &site{}, &site{}
+	tenantAPI    kubernetes.Interface
+	tenantHost   string
+	keys         = pki.Files{}
 )
+
+type site struct {
+	client.Client
+	config    *rest.Config
+	asManager client.Client
+	writes    faultyClient
+}
 
 var operatorPolicy = policy.Policy{
 	ImageRepositories: []string{"registry.k8s.io"},
@@ -72,30 +80,45 @@ func TestMain(m *testing.M) {
 	defer tenantEnv.Stop() //nolint:errcheck // the run is over
 	tenantAPI = kubernetes.NewForConfigOrDie(tenantConfig)
 
-	superEnv := &envtest.Environment{CRDDirectoryPaths: clusterAPICRDs(t)}
-	superConfig, err := testenv.Start(superEnv)
-	require.NoError(t, err)
-	defer superEnv.Stop() //nolint:errcheck // the run is over
-	super, err = client.New(superConfig, client.Options{Scheme: controllers.Scheme()})
-	require.NoError(t, err)
-	install(t, superEnv)
+	tenantHost = address(tenantConfig)
 
 	ctx, stop := context.WithCancel(context.Background())
+	for _, s := range []*site{super, other} {
+		env := &envtest.Environment{CRDDirectoryPaths: clusterAPICRDs(t)}
+		if s == super {
+			env.CRDDirectoryPaths = append(env.CRDDirectoryPaths, filepath.Join(moduleDir(t, "sigs.k8s.io/gateway-api"), "config/crd/standard/gateway.networking.k8s.io_tlsroutes.yaml"))
+		}
+		s.config, err = testenv.Start(env)
+		require.NoError(t, err)
+		defer env.Stop() //nolint:errcheck // the run is over
+		s.Client, err = client.New(s.config, client.Options{Scheme: controllers.Scheme()})
+		require.NoError(t, err)
+		install(t, env)
+		s.startManager(ctx, t)
+	}
 	defer stop()
-	startManager(ctx, t, superConfig, strings.Trim(strings.TrimPrefix(tenantConfig.Host, "https://"), "/"))
 	m.Run()
 }
 
-func clusterAPICRDs(t require.TestingT) (paths []string) {
-	dir, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/cluster-api").Output()
+func address(config *rest.Config) string {
+	return strings.Trim(strings.TrimPrefix(config.Host, "https://"), "/")
+}
+
+func moduleDir(t require.TestingT, module string) string {
+	dir, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", module).Output()
 	require.NoError(t, err)
+	return strings.TrimSpace(string(dir))
+}
+
+func clusterAPICRDs(t require.TestingT) (paths []string) {
+	dir := moduleDir(t, "sigs.k8s.io/cluster-api")
 	for _, file := range []string{
 		"core/config/crd/bases/cluster.x-k8s.io_clusters.yaml",
 		"core/config/crd/bases/cluster.x-k8s.io_machines.yaml",
 		"bootstrap/kubeadm/config/crd/bases/bootstrap.cluster.x-k8s.io_kubeadmconfigs.yaml",
 		"controlplane/kubeadm/config/crd/bases/controlplane.cluster.x-k8s.io_kubeadmcontrolplanes.yaml",
 	} {
-		paths = append(paths, filepath.Join(strings.TrimSpace(string(dir)), file))
+		paths = append(paths, filepath.Join(dir, file))
 	}
 	return paths
 }
@@ -106,33 +129,39 @@ func install(t require.TestingT, env *envtest.Environment) {
 	require.NoError(t, err)
 	kubectl, err := admin.Kubectl()
 	require.NoError(t, err)
-	for _, args := range [][]string{{"apply", "-k", testenv.Path("config/default")}, {"wait", "--for=condition=Established", "crd", "--all"}} {
+	for _, args := range [][]string{
+		{"apply", "-k", testenv.Path("config/default")},
+		{"apply", "-k", testenv.Path("config/super-cluster")},
+		{"create", "secret", "docker-registry", "-n", operatorPullSecret.Namespace, operatorPullSecret.Name, "--docker-username=operator", "--docker-password=x"},
+		{"wait", "--for=condition=Established", "crd", "--all"},
+	} {
 		_, stderr, err := kubectl.Run(args...)
 		output, _ := io.ReadAll(stderr)
 		require.NoError(t, err, string(output))
 	}
 }
 
-func startManager(ctx context.Context, t require.TestingT, admin *rest.Config, tenantAddress string) {
-	config := rest.CopyConfig(admin)
+var operatorPullSecret = client.ObjectKey{Namespace: "capn-system", Name: "registry"}
+
+func (s *site) startManager(ctx context.Context, t require.TestingT) {
+	config := rest.CopyConfig(s.config)
 	config.Impersonate.UserName = "system:serviceaccount:capn-system:capn-manager"
 	options := controllers.ManagerOptions("")
-	options.Metrics.BindAddress = "0"
+	options.Metrics.BindAddress, options.Controller.SkipNameValidation = "0", new(true)
 	mgr, err := ctrl.NewManager(config, options)
 	require.NoError(t, err)
-	asManager, err = client.New(config, client.Options{Scheme: controllers.Scheme()})
+	s.asManager, err = client.New(config, client.Options{Scheme: controllers.Scheme()})
+	require.NoError(t, err)
+	id, err := supers.Identify(ctx, s.asManager)
 	require.NoError(t, err)
 
-	writes.Client = mgr.GetClient()
+	s.writes.Client = mgr.GetClient()
 	provider := &controllers.Provider{
-		Client: writes, Live: mgr.GetAPIReader(), Recorder: mgr.GetEventRecorder("capn-manager"), Clock: clock.RealClock{},
-		Policy: operatorPolicy, AgentImage: "example.com/capn:v1.2.3",
-		Dial: func(ctx context.Context, _ client.ObjectKey, port int32) (net.Conn, error) {
-			if port == names.EtcdClientPort {
-				return nil, errors.New("there is no etcd")
-			}
-			return new(net.Dialer).DialContext(ctx, "tcp", tenantAddress)
-		},
+		Client: &s.writes, Live: mgr.GetAPIReader(), Recorder: mgr.GetEventRecorder("capn-manager"), Clock: clock.RealClock{},
+		Local:   &supers.Cluster{ID: id, Client: &s.writes, Live: mgr.GetAPIReader(), Tunnels: tunnels(config)},
+		Remotes: &supers.Pool{Slots: 4, Tune: func(config *rest.Config) { config.QPS = -1 }, Tunnels: tunnels},
+		Policy:  operatorPolicy, AgentImage: "example.com/capn:v1.2.3", PullSecrets: []client.ObjectKey{operatorPullSecret},
+		MoveSourceURL: "https://" + address(s.config),
 	}
 	workers := func() controller.Options {
 		return controller.Options{
@@ -143,4 +172,13 @@ func startManager(ctx context.Context, t require.TestingT, admin *rest.Config, t
 	require.NoError(t, controllers.ClusterReconciler{Provider: provider}.Setup(ctx, mgr, workers()))
 	require.NoError(t, controllers.MachineReconciler{Provider: provider}.Setup(ctx, mgr, workers()))
 	go func() { assert.NoError(t, mgr.Start(ctx)) }()
+}
+
+func tunnels(config *rest.Config) supers.Tunnels {
+	return supers.Tunnels{Exec: runCourier(config), Dial: func(ctx context.Context, _ client.ObjectKey, port int32) (net.Conn, error) {
+		if port == names.EtcdClientPort {
+			return nil, errors.New("there is no etcd")
+		}
+		return new(net.Dialer).DialContext(ctx, "tcp", tenantHost)
+	}}
 }

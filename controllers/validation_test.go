@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -25,6 +26,8 @@ func TestIdentityCannotBeChangedOrRemoved(t *testing.T) {
 		"hostNamespace cannot be changed":       {func() { spec.HostNamespace = "kube-system" }, func() { spec.HostNamespace = "" }},
 		"controlPlaneEndpoint is in the":        {func() { spec.ControlPlaneEndpoint.Port = 1 }, func() { spec.ControlPlaneEndpoint = clusterv1.APIEndpoint{} }},
 		"workers.type cannot be changed":        {func() { spec.Workers.Type = infrav1.WorkersVirtual }},
+		"endpoint.type cannot be changed":       {func() { spec.Endpoint.Type = infrav1.EndpointNodePort }},
+		"must be those of controlPlaneEndpoint": {func() { spec.Endpoint.Host = "api.example" }},
 		"superCluster cannot be added":          {func() { spec.SuperCluster.KubeconfigSecretRef.Name = "s" }},
 	} {
 		for _, change := range changes {
@@ -85,16 +88,20 @@ func TestManagerIsConfinedToHostNamespaces(t *testing.T) {
 	const refusal = "may write only to host namespaces"
 
 	eventually(t, func(c *assert.CollectT) { // a new policy takes a moment to load
-		require.ErrorContains(c, asManager.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: meta}, client.DryRunAll), refusal)
+		require.ErrorContains(c, super.asManager.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: meta}, client.DryRunAll), refusal)
 	})
-	require.ErrorContains(t, asManager.Create(t.Context(), &corev1.Secret{ObjectMeta: meta}), refusal)
-	require.ErrorContains(t, asManager.Delete(t.Context(), elsewhere), refusal)
+	require.ErrorContains(t, super.asManager.Create(t.Context(), &corev1.Secret{ObjectMeta: meta}), refusal)
+	require.ErrorContains(t, super.asManager.Delete(t.Context(), elsewhere), refusal)
 	label := func(key string) client.Patch {
 		return client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"labels":{"`+key+`":"privileged"}}}`))
 	}
-	require.ErrorContains(t, asManager.Patch(t.Context(), elsewhere, label(infrav1.TenantLabel)), refusal)
-	require.ErrorContains(t, asManager.Patch(t.Context(), provisioned(t).namespace(), label("pod-security.kubernetes.io/enforce")), "must enforce Pod Security")
-	require.True(t, apierrors.IsForbidden(asManager.List(t.Context(), &corev1.SecretList{})))
+	require.ErrorContains(t, super.asManager.Patch(t.Context(), elsewhere, label(infrav1.TenantLabel)), refusal)
+	require.ErrorContains(t, super.asManager.Patch(t.Context(), provisioned(t).namespace(), label("pod-security.kubernetes.io/enforce")), "must enforce Pod Security")
+	theirs := &corev1.Secret{ObjectMeta: meta}
+	create(t, theirs)
+	require.ErrorContains(t, super.asManager.Patch(t.Context(), theirs, client.RawPatch(types.MergePatchType, []byte(`{"stringData":{"a":"b"}}`))), refusal)
+	require.ErrorContains(t, super.asManager.Create(t.Context(), &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: meta.Namespace, Name: "capn-manager"}}), refusal)
+	require.True(t, apierrors.IsForbidden(super.asManager.List(t.Context(), &corev1.SecretList{})))
 }
 
 func TestClusterTemplateEnforcesNoPolicyOfItsOwn(t *testing.T) {

@@ -10,17 +10,23 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/ptr"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/cluster-api/util/predicates"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 )
@@ -55,13 +61,21 @@ func (r ClusterReconciler) Setup(ctx context.Context, mgr ctrl.Manager, options 
 		}), specChanged).
 		Watches(&controlplanev1.KubeadmControlPlane{}, inNamespace, specChanged).
 		Watches(&infrav1.NestedMachineTemplate{}, inNamespace, specChanged).
-		Watches(&corev1.Namespace{}, ofTenant).
-		Watches(&discoveryv1.EndpointSlice{}, all).
-		Watches(&corev1.Node{}, all, builder.WithPredicates(nodeChanged))
-	for _, kind := range clusterKinds {
-		b.Watches(kind, ofTenant)
+		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
+			r.wake = func(key client.ObjectKey) { queue.Add(ctrl.Request{NamespacedName: key}) }
+			return nil
+		}))
+	watches := []superWatch{
+		{kind: &corev1.Namespace{}, handler: ofTenant},
+		{kind: &discoveryv1.EndpointSlice{}, handler: all},
+		{kind: &corev1.Node{}, handler: all, predicates: []predicate.Predicate{nodeChanged}},
 	}
-	return errors.Join(err, b.Complete(r))
+	for _, kind := range clusterKinds {
+		watches = append(watches, superWatch{kind: kind, handler: ofTenant})
+	}
+	r.Remotes.Options, r.Remotes.Watch = SuperOptions, r.watchRemote
+	r.Remotes.Changed = func(key client.ObjectKey) { r.wake(key) }
+	return errors.Join(err, r.complete(b, r, watches))
 }
 
 // Setup registers the NestedMachine controller.
@@ -96,13 +110,48 @@ func (r MachineReconciler) Setup(ctx context.Context, mgr ctrl.Manager, options 
 		Watches(&clusterv1.Cluster{}, ofCluster(client.Object.GetName),
 			builder.WithPredicates(predicate.Or[client.Object](specChanged, predicates.ClusterUpdateInfraProvisioned(mgr.GetScheme(), mgr.GetLogger())))).
 		Watches(&infrav1.NestedCluster{}, ofCluster(func(o client.Object) string { return o.GetLabels()[clusterv1.ClusterNameLabel] }),
-			builder.WithPredicates(specChanged)).
-		Watches(&corev1.Node{}, machines(func(o client.Object) client.ListOption { return client.MatchingFields{bySuperNode: o.GetName()} }),
-			builder.WithPredicates(nodeChanged))
+			builder.WithPredicates(predicate.Or[client.Object](specChanged, readinessChanged)))
+	onNode := machines(func(o client.Object) client.ListOption { return client.MatchingFields{bySuperNode: o.GetName()} })
+	watches := []superWatch{{kind: &corev1.Node{}, handler: onNode, predicates: []predicate.Predicate{nodeChanged}}}
 	for _, kind := range machineKinds {
-		b.Watches(kind, ofHost)
+		watches = append(watches, superWatch{kind: kind, handler: ofHost})
 	}
-	return errors.Join(err, b.Complete(r))
+	return errors.Join(err, r.complete(b, r, watches))
+}
+
+// A superWatch is kept on every super cluster.
+type superWatch struct {
+	kind       client.Object
+	handler    handler.EventHandler
+	predicates []predicate.Predicate
+	controller controller.Controller
+}
+
+func (p *Provider) complete(b *builder.Builder, reconciler reconcile.Reconciler, watches []superWatch) error {
+	for _, w := range watches {
+		b.Watches(w.kind, w.handler, builder.WithPredicates(w.predicates...))
+	}
+	built, err := b.Build(reconciler)
+	for _, w := range watches {
+		w.controller = built
+		p.superWatches = append(p.superWatches, w)
+	}
+	return err
+}
+
+// watchRemote returns once the cache is filled. The watches end with the cache.
+func (p *Provider) watchRemote(ctx context.Context, informers cache.Cache) error {
+	for _, w := range p.superWatches {
+		informer, err := informers.GetInformer(ctx, w.kind, cache.BlockUntilSynced(false))
+		if err == nil {
+			err = w.controller.Watch(&source.Informer{Informer: informer, Handler: w.handler, Predicates: w.predicates})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	informers.WaitForCacheSync(ctx)
+	return context.Cause(ctx)
 }
 
 // enqueue asks for the reconciliation of the listed objects that a changed object selects.
@@ -133,4 +182,10 @@ var nodeChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	before, after := e.ObjectOld.(*corev1.Node).DeepCopy(), e.ObjectNew.(*corev1.Node)
 	before.ResourceVersion = after.ResourceVersion
 	return !apiequality.Semantic.DeepEqual(before, after)
+}}
+
+var readinessChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	before, after := e.ObjectOld.(*infrav1.NestedCluster), e.ObjectNew.(*infrav1.NestedCluster)
+	return conditions.GetReason(before, infrav1.ReadyCondition) != conditions.GetReason(after, infrav1.ReadyCondition) ||
+		!ptr.Equal(before.Status.Initialization.Provisioned, after.Status.Initialization.Provisioned)
 }}

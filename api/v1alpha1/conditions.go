@@ -8,6 +8,11 @@ const (
 	// SettingsHonouredCondition on a NestedMachine is False, with a list, when kubeadm settings that mean
 	// nothing for a pod were left out. It does not affect readiness.
 	SettingsHonouredCondition = "SettingsHonoured"
+	// EndpointReadyCondition on a NestedCluster is False while spec.endpoint is not in effect. Once the tenant
+	// is provisioned, it does not affect readiness.
+	EndpointReadyCondition = "EndpointReady"
+	// MovableCondition on a NestedCluster says what clusterctl move would do with the tenant.
+	MovableCondition = "Movable"
 )
 
 // Reasons of either kind's Ready condition.
@@ -16,6 +21,13 @@ const (
 	DeletingReason      = "Deleting"
 	InternalErrorReason = "InternalError"
 	UnsupportedReason   = "Unsupported"
+
+	InvalidConfigurationReason    = "InvalidConfiguration"
+	RefusedBySuperClusterReason   = "RefusedBySuperCluster"
+	SuperClusterUnreachableReason = "SuperClusterUnreachable"
+	ManagedElsewhereReason        = "ManagedElsewhere"
+	MovedAwayReason               = "MovedAway"
+	MovingReason                  = "Moving"
 )
 
 // Reasons of a NestedCluster's Ready condition.
@@ -24,6 +36,10 @@ const (
 	HostNamespaceConflictReason = "HostNamespaceConflict"
 	HostNamespaceLostReason     = "HostNamespaceLost"
 	KeysConflictReason          = "KeysConflict"
+	WaitingForEndpointReason    = "WaitingForEndpoint"
+	MoveStalledReason           = "MoveStalled"
+	MachinesMismatchReason      = "MachinesMismatch"
+	AdoptingReason              = "Adopting"
 )
 
 // Reasons of a NestedMachine's Ready condition.
@@ -31,12 +47,10 @@ const (
 	WaitingForMachineReason               = "WaitingForMachine"
 	WaitingForClusterInfrastructureReason = "WaitingForClusterInfrastructure"
 	WaitingForBootstrapDataReason         = "WaitingForBootstrapData"
-	InvalidConfigurationReason            = "InvalidConfiguration"
 	JoiningEtcdReason                     = "JoiningEtcd"
 	WaitingForVolumeReason                = "WaitingForVolume"
 	VolumeLostReason                      = "VolumeLost"
 	VolumeEmptyReason                     = "VolumeEmpty"
-	RefusedBySuperClusterReason           = "RefusedBySuperCluster"
 	UnschedulableReason                   = "Unschedulable"
 	SuperNodeLostReason                   = "SuperNodeLost"
 	StartingReason                        = "Starting"
@@ -47,4 +61,13 @@ const (
 const (
 	AllHonouredReason     = "AllHonoured"
 	SettingsLeftOutReason = "SettingsLeftOut"
+)
+
+// Reasons of the Movable condition. With the first two it is True.
+const (
+	PodsStayReason         = "PodsStay"
+	TenantFollowsReason    = "TenantFollows"
+	EndpointBoundReason    = "EndpointBound"
+	NoMoveSourceURLReason  = "NoMoveSourceURL"
+	TenantNotSettledReason = "TenantNotSettled"
 )

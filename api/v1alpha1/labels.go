@@ -6,7 +6,7 @@ const (
 	TenantLabel = "capn.cluster.x-k8s.io/tenant"
 	// MachineLabel holds the name of a machine's objects in the host namespace.
 	MachineLabel = "capn.cluster.x-k8s.io/machine"
-	// PodLabel tells a machine's two pods apart: "api" or "controllers".
+	// PodLabel tells a machine's two pods apart: "api" or "controllers". The pod that copies its volume is "volume".
 	PodLabel = "capn.cluster.x-k8s.io/pod"
 	// ServingLabel is "true" on the pods that back the control plane endpoint.
 	ServingLabel = "capn.cluster.x-k8s.io/serving"
@@ -22,12 +22,38 @@ const (
 	// FoundedAnnotation names the machine that started the tenant's etcd. While it is on the NestedCluster or
 	// on the host namespace, no empty etcd starts.
 	FoundedAnnotation = "capn.cluster.x-k8s.io/etcd-founded-by"
+	// ManagerAnnotation, on a host namespace, is the UID of kube-system in the management cluster that runs it.
+	ManagerAnnotation = "capn.cluster.x-k8s.io/manager"
+	// ArrivalAnnotation is on a host namespace that a tenant is moving into. It is ArrivalCopying while no pod may
+	// start on the volumes, then ArrivalCopied until the tenant serves.
+	ArrivalAnnotation = "capn.cluster.x-k8s.io/arrival"
+	// OfferAnnotation, on a host namespace, identifies the move that made it.
+	OfferAnnotation = "capn.cluster.x-k8s.io/offer"
+	// AdoptingAnnotation keeps a moved or restored NestedCluster from being Ready until its Machines have recovered.
+	AdoptingAnnotation = "capn.cluster.x-k8s.io/adopting"
+	// HeldSecretAnnotation, on a NestedCluster, names the kubeconfig Secret that has its finalizer.
+	HeldSecretAnnotation = "capn.cluster.x-k8s.io/held-secret"
+	// CleanedUpAnnotation is on a deleting NestedCluster that has no more need of its super cluster.
+	CleanedUpAnnotation = "capn.cluster.x-k8s.io/cleaned-up"
+	// CopiedAnnotationsAnnotation lists the annotations that an object has from spec.endpoint.
+	CopiedAnnotationsAnnotation = "capn.cluster.x-k8s.io/copied-annotations"
 	// DrainHookAnnotation holds a deleting Machine until its API server has closed its connections.
 	DrainHookAnnotation = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/capn-drain"
 )
+
+// The values of ArrivalAnnotation.
+const (
+	ArrivalCopying = "copying"
+	ArrivalCopied  = "copied"
+)
+
+// CarrierSecretType is the type of the Secret in which clusterctl move carries the way back to a tenant's data.
+const CarrierSecretType = "capn.cluster.x-k8s.io/carrier"
 
 // Finalizers.
 const (
 	NestedClusterFinalizer = "capn.cluster.x-k8s.io/nestedcluster"
 	NestedMachineFinalizer = "capn.cluster.x-k8s.io/nestedmachine"
+	// SecretFinalizerPrefix and a tenantID keep a super cluster's kubeconfig until that tenant is cleaned up.
+	SecretFinalizerPrefix = "capn.cluster.x-k8s.io/"
 )

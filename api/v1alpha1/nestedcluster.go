@@ -16,6 +16,7 @@ import (
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Host Namespace",type=string,JSONPath=`.spec.hostNamespace`
 // +kubebuilder:printcolumn:name="Endpoint",type=string,JSONPath=`.spec.controlPlaneEndpoint.host`,priority=1
+// +kubebuilder:printcolumn:name="Movable",type=string,JSONPath=`.status.conditions[?(@.type=="Movable")].reason`,priority=1
 // +kubebuilder:printcolumn:name="Paused",type=string,JSONPath=`.status.conditions[?(@.type=="Paused")].status`,priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type NestedCluster struct {
@@ -37,6 +38,7 @@ type NestedCluster struct {
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.tenantID) || (has(self.tenantID) && self.tenantID == oldSelf.tenantID)",fieldPath=".tenantID",message="tenantID ties the cluster to its data and cannot be changed or removed; keep the current value, or use kubectl apply"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.hostNamespace) || (has(self.hostNamespace) && self.hostNamespace == oldSelf.hostNamespace)",fieldPath=".hostNamespace",message="hostNamespace cannot be changed or removed; keep the current value, or create a new cluster"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.controlPlaneEndpoint) || (has(self.controlPlaneEndpoint) && self.controlPlaneEndpoint == oldSelf.controlPlaneEndpoint)",fieldPath=".controlPlaneEndpoint",message="controlPlaneEndpoint is in the cluster's certificates and cannot be changed or removed; keep the current value, or create a new cluster"
+// +kubebuilder:validation:XValidation:rule="!has(self.controlPlaneEndpoint) || !has(self.controlPlaneEndpoint.host) || !has(self.controlPlaneEndpoint.port) || !has(self.endpoint) || ((!has(self.endpoint.host) || self.endpoint.host == self.controlPlaneEndpoint.host) && (!has(self.endpoint.port) || self.endpoint.port == self.controlPlaneEndpoint.port))",fieldPath=".endpoint",message="endpoint.host and endpoint.port must be those of controlPlaneEndpoint, which is written once; leave them out, or create a new cluster"
 type NestedClusterSpec struct {
 	// tenantID ties this object to its host namespace. The manager writes a random value once.
 	// Set it yourself only to adopt the data that deletionPolicy Retain left behind.
@@ -54,8 +56,8 @@ type NestedClusterSpec struct {
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	HostNamespace string `json:"hostNamespace,omitempty"`
 
-	// controlPlaneEndpoint is the address of the tenant's API. Written once; the default is
-	// apiserver.<hostNamespace>.svc on port 6443. Any other address must lead to that Service.
+	// controlPlaneEndpoint is the address of the tenant's API. Written once; the manager takes it from
+	// the Cluster or from endpoint, and by default it is apiserver.<hostNamespace>.svc on port 6443.
 	// +optional
 	// +kubebuilder:validation:XValidation:rule="has(self.host) && has(self.port)",message="set both host and port, or leave controlPlaneEndpoint out"
 	// +kubebuilder:validation:XValidation:rule="!has(self.host) || isIP(self.host) || self.host.matches('^[A-Za-z0-9]([-.A-Za-z0-9]*[A-Za-z0-9])?$')",message="host must be a DNS name or an IP address, without a scheme or a port"
@@ -82,8 +84,13 @@ type NestedClusterSpec struct {
 //
 // +kubebuilder:validation:XValidation:rule="has(self.superCluster) == has(oldSelf.superCluster)",fieldPath=".superCluster",message="superCluster cannot be added or removed; create a new cluster"
 type ClusterSettings struct {
-	// superCluster names the cluster that runs the pods. The default is the management cluster, and this
-	// release supports no other. It cannot be added or removed later.
+	// endpoint says how clients reach the tenant's API.
+	// +optional
+	// +kubebuilder:default={type: ClusterIP}
+	Endpoint Endpoint `json:"endpoint,omitempty,omitzero"`
+
+	// superCluster names the cluster that runs the pods. The default is the management cluster.
+	// It cannot be added or removed later.
 	// +optional
 	SuperCluster SuperCluster `json:"superCluster,omitempty,omitzero"`
 
@@ -100,6 +107,7 @@ type ClusterSettings struct {
 // SuperCluster is a cluster that runs a tenant's pods.
 type SuperCluster struct {
 	// kubeconfigSecretRef is a Secret in this object's namespace that holds the super cluster's kubeconfig.
+	// The kubeconfig must carry its credentials, and may name no program or file.
 	// +required
 	KubeconfigSecretRef SecretKeyReference `json:"kubeconfigSecretRef"`
 }
@@ -163,7 +171,7 @@ const (
 
 // NestedClusterStatus is the observed state of a NestedCluster.
 type NestedClusterStatus struct {
-	// conditions are Ready and Paused.
+	// conditions are Ready, EndpointReady, Movable and Paused.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

@@ -9,5 +9,6 @@ labels:
 resources:
   - ../crd
   - ../rbac
+  - ../confined
   - ../admission
   - ../manager

@@ -19,6 +19,8 @@ spec:
       labels: {app.kubernetes.io/name: capn-manager}
     spec:
       serviceAccountName: capn-manager
+      # The manager passes these on to its tenants.
+      imagePullSecrets: []
       terminationGracePeriodSeconds: 10
       affinity:
         podAntiAffinity:
@@ -42,7 +44,11 @@ spec:
             - manager
             - --leader-elect
             - --policy-file=/etc/capn/policy.yaml
+            - --image-mirror=$(IMAGE_MIRROR)
+            - --move-source-url=$(MOVE_SOURCE_URL)
           env:
+            - {name: IMAGE_MIRROR, value: ""}
+            - {name: MOVE_SOURCE_URL, value: ""}
             - name: POD_NAME
               valueFrom: {fieldRef: {fieldPath: metadata.name}}
             - name: POD_NAMESPACE
@@ -67,4 +73,5 @@ spec:
             - {name: policy, mountPath: /etc/capn, readOnly: true}
       volumes:
         - name: policy
-          configMap: {name: capn-policy}
+          # The operator makes this. If it were shipped, clusterctl upgrade would reset it.
+          configMap: {name: capn-policy, optional: true}

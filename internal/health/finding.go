@@ -13,6 +13,8 @@ type Finding struct {
 	Message string
 	// Fault is true if waiting alone is unlikely to help.
 	Fault bool
+	// Unknown is true if the manager could not look.
+	Unknown bool
 	// Recheck is when to look again, for things that no watch reports.
 	Recheck time.Duration
 	// Log is the last output of a failed container.
@@ -29,6 +31,12 @@ func Waiting(reason, format string, args ...any) *Finding {
 // Fault is a finding that a person should see.
 func Fault(reason, format string, args ...any) *Finding {
 	return &Finding{Reason: reason, Message: fmt.Sprintf(format, args...), Fault: true}
+}
+
+// Unseen marks the finding as Unknown.
+func (f *Finding) Unseen() *Finding {
+	f.Unknown = true
+	return f
 }
 
 // After sets when to look again.

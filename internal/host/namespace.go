@@ -18,8 +18,8 @@ import (
 var ErrForeignNamespace = errors.New("is not this tenant's")
 
 // FindNamespace returns the host namespace, nil if there is none, or ErrForeignNamespace.
-func (t Tenant) FindNamespace(ctx context.Context) (*corev1.Namespace, error) {
-	namespace, err := find[corev1.Namespace](ctx, client.ObjectKey{Name: t.Namespace}, t.Client, t.Live)
+func (t Tenant) FindNamespace(ctx context.Context, readers ...client.Reader) (*corev1.Namespace, error) {
+	namespace, err := find[corev1.Namespace](ctx, client.ObjectKey{Name: t.Namespace}, readers...)
 	if namespace == nil {
 		return nil, err
 	}
@@ -31,8 +31,8 @@ func (t Tenant) FindNamespace(ctx context.Context) (*corev1.Namespace, error) {
 }
 
 // CreateNamespace fails if the namespace exists, since it could then be anybody's.
-func (t Tenant) CreateNamespace(ctx context.Context, rules policy.HostNamespace) (*corev1.Namespace, error) {
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.Namespace}}
+func (t Tenant) CreateNamespace(ctx context.Context, rules policy.HostNamespace, marks map[string]string) (*corev1.Namespace, error) {
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.Namespace, Annotations: marks}}
 	t.stamp(namespace, rules)
 	return namespace, describe("creating", namespace, t.Client.Create(ctx, namespace))
 }
@@ -40,6 +40,11 @@ func (t Tenant) CreateNamespace(ctx context.Context, rules policy.HostNamespace)
 // UpdateNamespace restores the namespace's labels and annotations.
 func (t Tenant) UpdateNamespace(ctx context.Context, namespace *corev1.Namespace, rules policy.HostNamespace) error {
 	return t.patch(ctx, namespace, func() { t.stamp(namespace, rules) })
+}
+
+// Mark sets annotations of the namespace. An empty value removes one.
+func (t Tenant) Mark(ctx context.Context, namespace *corev1.Namespace, marks map[string]string) error {
+	return Annotate(ctx, t.Client, namespace, marks)
 }
 
 func (t Tenant) stamp(namespace *corev1.Namespace, rules policy.HostNamespace) {

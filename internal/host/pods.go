@@ -61,7 +61,12 @@ func (m *Machine) EnsureControllersPod(ctx context.Context, current *corev1.Pod)
 
 func (m *Machine) ensurePod(ctx context.Context, current, desired *corev1.Pod) error {
 	if current == nil {
-		desired.OwnerReferences = m.owned(desired.Name).OwnerReferences
+		if desired.OwnerReferences == nil {
+			desired.OwnerReferences = m.owned(desired.Name).OwnerReferences
+		}
+		for _, name := range m.PullSecrets {
+			desired.Spec.ImagePullSecrets = append(desired.Spec.ImagePullSecrets, corev1.LocalObjectReference{Name: name})
+		}
 		return m.create(ctx, desired)
 	}
 	// A kubelet never restarts a pod that it has evicted or refused.

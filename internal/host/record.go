@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -178,7 +179,28 @@ func (t Tenant) load(record *corev1.ConfigMap) (*Machine, error) {
 		json.Unmarshal([]byte(record.Data[renderedKey]), &m.Rendered),
 		json.Unmarshal([]byte(record.Data[agentconfig.ConfigKey]), &m.Rendered.Agent),
 	)
+	if err == nil && !m.whole() {
+		err = errors.New("it lacks part of the machine; restore it, or delete it to have it rendered again")
+	}
 	return m, describe("decoding", record, err)
+}
+
+// whole is checked because a record may come from a cluster that this manager does not control.
+func (m *Machine) whole() bool {
+	r := m.Rendered
+	if r.APIPod == nil || r.ControllersPod == nil || r.Service == nil || Container(r.ControllersPod, names.Agent) == nil {
+		return false
+	}
+	return !m.HasEtcd() || slices.ContainsFunc(r.APIPod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil })
+}
+
+// NodeNames names the machines.
+func NodeNames(machines []*Machine) (nodes []string) {
+	for _, m := range machines {
+		nodes = append(nodes, m.NodeName())
+	}
+	slices.Sort(nodes)
+	return nodes
 }
 
 // owned is the metadata of an object that goes with the record.

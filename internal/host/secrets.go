@@ -60,3 +60,9 @@ func (m *Machine) EnsurePullSecret(ctx context.Context, i int, source *corev1.Se
 	secret := &corev1.Secret{ObjectMeta: m.owned(names.PullSecret(m.Name(), i)), Type: source.Type}
 	return m.ensure(ctx, secret, func() { secret.Data = source.Data })
 }
+
+// EnsureOperatorPullSecret keeps the namespace's copy of the manager's i-th image pull secret.
+func (t Tenant) EnsureOperatorPullSecret(ctx context.Context, i int, source *corev1.Secret) error {
+	secret := &corev1.Secret{ObjectMeta: t.meta(names.OperatorPullSecret(i)), Type: source.Type}
+	return t.ensure(ctx, secret, func() { secret.Data = source.Data })
+}

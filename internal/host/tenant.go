@@ -6,11 +6,13 @@ package host
 import (
 	"context"
 	"fmt"
+	"maps"
 	"strings"
 
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -28,6 +30,8 @@ type Tenant struct {
 	Namespace string
 	// Owner is the "namespace/name" of the NestedCluster.
 	Owner string
+	// PullSecrets name the namespace's copies of the operator's registry credentials, which every new pod gets.
+	PullSecrets []string
 }
 
 func (t Tenant) meta(name string) metav1.ObjectMeta {
@@ -83,6 +87,22 @@ func (t Tenant) patch(ctx context.Context, object client.Object, mutate func()) 
 func (t Tenant) delete(ctx context.Context, object client.Object, options ...client.DeleteOption) error {
 	options = append(options, client.Preconditions{UID: new(object.GetUID())})
 	return describe("deleting", object, client.IgnoreNotFound(t.Client.Delete(ctx, object, options...)))
+}
+
+// Annotate sets the annotations at once, and leaves the object in hand as it is. An empty value removes one.
+func Annotate(ctx context.Context, api client.Writer, object client.Object, annotations map[string]string) error {
+	merged := labels.Merge(object.GetAnnotations(), annotations)
+	for key, value := range annotations {
+		if value == "" {
+			delete(merged, key)
+		}
+	}
+	if maps.Equal(merged, object.GetAnnotations()) {
+		return nil
+	}
+	changed := object.DeepCopyObject().(client.Object)
+	changed.SetAnnotations(merged)
+	return describe("annotating", object, api.Patch(ctx, changed, client.MergeFrom(object)))
 }
 
 func describe(doing string, object client.Object, err error) error {

@@ -6,27 +6,22 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/spf13/pflag"
-	corev1 "k8s.io/api/core/v1"
+	_ "golang.org/x/crypto/x509roots/fallback" // the image has no roots, and a super cluster may have a public certificate
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/component-base/logs"
 	logsv1 "k8s.io/component-base/logs/api/v1"
 	_ "k8s.io/component-base/logs/json/register" // for --logging-format=json
 	"k8s.io/klog/v2"
-	"k8s.io/utils/clock"
 	"sigs.k8s.io/cluster-api/util/flags"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 
 	"github.com/capn-provider/capn/controllers"
-	"github.com/capn-provider/capn/internal/connect"
-	"github.com/capn-provider/capn/internal/host"
-	"github.com/capn-provider/capn/internal/policy"
 )
 
 const name = "capn-manager"
@@ -34,6 +29,7 @@ const name = "capn-manager"
 // Options are the manager's flags. Those that other Cluster API providers have keep their names and defaults.
 type Options struct {
 	agentImage, policyFile                    string
+	imageMirror, moveSourceURL                string
 	namespace, watchFilter                    string
 	healthAddr, profilerAddr                  string
 	leaderElect                               bool
@@ -49,6 +45,8 @@ type Options struct {
 // AddFlags binds the options to fs.
 func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.agentImage, "agent-image", "", "Image of the vn-agent for new machines. The default is the image of the manager's own pod.")
+	fs.StringVar(&o.imageMirror, "image-mirror", "", "Repository that stands in for registry.k8s.io in new machines.")
+	fs.StringVar(&o.moveSourceURL, "move-source-url", "", "URL of this cluster's API, as the target of a clusterctl move reaches it. Without it no tenant follows a move.")
 	fs.StringVar(&o.policyFile, "policy-file", "", "File with the operator's limits and host namespace settings.")
 	fs.StringVar(&o.namespace, "namespace", "", "Reconcile Cluster API objects in this namespace only.")
 	fs.StringVar(&o.watchFilter, "watch-filter", "", "Reconcile only objects whose cluster.x-k8s.io/watch-filter label has this value.")
@@ -75,33 +73,13 @@ func (o *Options) Run(ctx context.Context) error {
 		return err
 	}
 	ctrl.SetLogger(klog.Background())
-	var rules policy.Policy
-	if o.policyFile != "" {
-		var err error
-		if rules, err = policy.Load(o.policyFile); err != nil {
-			return err
-		}
-	}
 	mgr, err := o.newManager()
 	if err != nil {
 		return fmt.Errorf("setting up the manager: %w", err)
 	}
-
-	if o.agentImage == "" {
-		if o.agentImage, err = ownImage(ctx, mgr.GetAPIReader()); err != nil {
-			return fmt.Errorf("finding the manager's own image; outside its pod, set --agent-image: %w", err)
-		}
-	}
-
-	provider := &controllers.Provider{
-		Client:      mgr.GetClient(),
-		Live:        mgr.GetAPIReader(),
-		Recorder:    mgr.GetEventRecorder(name),
-		Clock:       clock.RealClock{},
-		Dial:        connect.PortForward(mgr.GetConfig()),
-		Policy:      rules,
-		AgentImage:  o.agentImage,
-		WatchFilter: o.watchFilter,
+	provider, err := o.newProvider(ctx, mgr)
+	if err != nil {
+		return err
 	}
 	err = errors.Join(
 		controllers.ClusterReconciler{Provider: provider}.Setup(ctx, mgr, workers(o.clusterWorkers)),
@@ -128,7 +106,7 @@ func (o *Options) newManager() (ctrl.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.QPS, config.Burst, config.UserAgent = o.qps, o.burst, name
+	o.tune(config)
 	_, metrics, err := flags.GetManagerOptions(o.diagnostics)
 	if err != nil {
 		return nil, err
@@ -142,15 +120,6 @@ func (o *Options) newManager() (ctrl.Manager, error) {
 	return ctrl.NewManager(config, options)
 }
 
-// ownImage follows whatever changed the manager's image, such as clusterctl's image overrides.
-func ownImage(ctx context.Context, api client.Reader) (string, error) {
-	var pod corev1.Pod
-	if err := api.Get(ctx, client.ObjectKey{Namespace: os.Getenv("POD_NAMESPACE"), Name: os.Getenv("POD_NAME")}, &pod); err != nil {
-		return "", err
-	}
-	container := host.Container(&pod, "manager")
-	if container == nil {
-		return "", fmt.Errorf("pod %s has no container named manager", pod.Name)
-	}
-	return container.Image, nil
+func (o *Options) tune(config *rest.Config) {
+	config.QPS, config.Burst, config.UserAgent = o.qps, o.burst, name
 }

@@ -26,8 +26,17 @@ const (
 	ControllersPod = "controllers"
 )
 
-// EndpointService is the Service in every host namespace that leads to the tenant's API servers.
-const EndpointService = "apiserver"
+// VolumePod is the pod label of the pod that copies a machine's volume in a move, and the command that it runs.
+const VolumePod = "volume"
+
+const (
+	// EndpointService is the Service in every host namespace that leads to the tenant's API servers.
+	EndpointService = "apiserver"
+	// ExternalEndpoint is the Service, TLSRoute or Ingress that leads there from outside the super cluster.
+	ExternalEndpoint = "apiserver-external"
+	// MoveOffer is the Lease in a host namespace that the target of a move takes.
+	MoveOffer = "capn.move"
+)
 
 // Fixed ports. KubeadmControlPlane hard-codes etcd's client port.
 const (
@@ -54,17 +63,23 @@ func HostNamespace(namespace, name, tenantID string) string {
 // a legal Service name and leaves room for the pods' suffixes.
 func Host(machine string) string {
 	const maxLength = validation.DNS1035LabelMaxLength - len("-"+ControllersPod)
-	if len(machine) <= maxLength && len(validation.IsDNS1035Label(machine)) == 0 && machine != EndpointService {
+	if len(machine) <= maxLength && len(validation.IsDNS1035Label(machine)) == 0 && machine != EndpointService && machine != ExternalEndpoint {
 		return machine
 	}
 	return withHash("m-"+machine, machine, maxLength)
 }
 
-// Pod is the name of a machine's APIPod or ControllersPod.
+// Pod is the name of a machine's APIPod, ControllersPod or VolumePod.
 func Pod(host, pod string) string { return host + "-" + pod }
 
 // PullSecret is the name of a machine's copy of its i-th image pull secret. No host name has a dot.
 func PullSecret(host string, i int) string { return fmt.Sprintf("%s.pull-%d", host, i) }
+
+// OperatorPullSecret is the name of a host namespace's copy of the manager's i-th image pull secret.
+func OperatorPullSecret(i int) string { return fmt.Sprintf("capn.registry-%d", i) }
+
+// Carrier is the name of a tenant's carrier Secret, beside its NestedCluster.
+func Carrier(tenantID string) string { return "capn-carrier-" + tenantID }
 
 // ServiceDNS is a Service's name as pods resolve it, whatever the super cluster's DNS domain.
 func ServiceDNS(service, namespace string) string { return service + "." + namespace + ".svc" }

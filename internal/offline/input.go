@@ -58,6 +58,7 @@ func (j *job) input() (podrender.Input, bool) {
 		Init:          true,
 		SuperIPFamily: corev1.IPv4Protocol,
 		AgentImage:    cmp.Or(j.opts.AgentImage, "capn"),
+		ImageMirror:   j.opts.ImageMirror,
 	}, true
 }
 

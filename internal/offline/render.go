@@ -23,6 +23,7 @@ type Options struct {
 	// KubernetesVersion, if set, overrides the version in the manifests.
 	KubernetesVersion string
 	AgentImage        string
+	ImageMirror       string
 	// Getenv looks up a ${VARIABLE}. If it is nil, none is set.
 	Getenv func(string) (string, bool)
 }

@@ -1,7 +1,6 @@
 package podrender
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -23,11 +22,10 @@ const (
 func (r *renderer) etcd() *component {
 	local := r.config.Etcd.Local
 	dataDir := r.etcdDataDir()
-	defaultTag := defaultEtcdTag(r.version)
 	c := &component{
 		name:       names.Etcd,
 		field:      etcdField,
-		image:      cmp.Or(local.ImageRepository, r.imageRepository()) + "/etcd:" + cmp.Or(local.ImageTag, defaultTag),
+		image:      r.etcdImage(),
 		imageField: "clusterConfiguration.imageRepository",
 		defaults: flags{
 			{"advertise-client-urls", "https://" + hostPort(r.serviceDNS(), names.EtcdClientPort)},

@@ -162,3 +162,20 @@ initConfiguration:
 	assert.Equal(t, corev1.NodeHostName, node.AddressType)
 	assert.Equal(t, "v1.33.4+vendor.1", node.Version)
 }
+
+func TestOneMirrorCoversEveryListedImage(t *testing.T) {
+	for _, mirror := range []string{"", "mirror.example/all"} {
+		listed, err := podrender.Images("v1.34.3", mirror, "example.com/capn:v1")
+		require.NoError(t, err)
+		machine := render(t, "{}", func(in *podrender.Input) { in.ImageMirror, in.AgentImage = mirror, listed[0] })
+
+		var used []string
+		for _, container := range append(machine.APIPod.Spec.Containers, machine.ControllersPod.Spec.Containers...) {
+			used = append(used, container.Image)
+			assert.True(t, strings.HasPrefix(container.Image, mirror), container.Image)
+		}
+		assert.ElementsMatch(t, listed, used)
+	}
+	_, err := podrender.Images("v1.12.0", "https://mirror.example", "capn")
+	require.ErrorContains(t, err, "--image-mirror")
+}

@@ -36,7 +36,9 @@ type Input struct {
 	// SuperIPFamily is the primary family of the super cluster's network.
 	SuperIPFamily corev1.IPFamily
 	AgentImage    string
-	Limits        Limits
+	// ImageMirror, if set, stands in for registry.k8s.io.
+	ImageMirror string
+	Limits      Limits
 }
 
 // Limits are the operator's allow-lists. An empty list allows everything.

@@ -2,11 +2,16 @@ package podrender
 
 import (
 	"cmp"
+	"errors"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/blang/semver/v4"
 	"github.com/distribution/reference"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capn-provider/capn/internal/names"
 )
 
 const (
@@ -46,8 +51,32 @@ func (r *renderer) kubernetesVersion() semver.Version {
 	return version
 }
 
-func (r *renderer) imageRepository() string {
-	return cmp.Or(r.config.ImageRepository, defaultImageRepository)
+// Images lists what a control plane of this version runs by default.
+func Images(version, mirror, agent string) ([]string, error) {
+	r := &renderer{in: Input{Machine: &clusterv1.Machine{Spec: clusterv1.MachineSpec{Version: version}}, ImageMirror: mirror}}
+	r.version = r.kubernetesVersion()
+	r.checkImage("--image-mirror", r.etcdImage())
+	if len(r.problems) > 0 {
+		return nil, errors.New(strings.Join(r.problems, "\n"))
+	}
+	if mirror != "" {
+		agent = mirror + "/" + path.Base(agent)
+	}
+	return []string{agent, r.etcdImage(), r.kubernetesImage(names.APIServer), r.kubernetesImage(names.ControllerManager), r.kubernetesImage(names.Scheduler)}, nil
+}
+
+func (r *renderer) imageRepository() string { return r.mirrored(r.config.ImageRepository) }
+
+func (r *renderer) mirrored(repository string) string {
+	if repository == "" || repository == defaultImageRepository {
+		return cmp.Or(r.in.ImageMirror, defaultImageRepository)
+	}
+	return repository
+}
+
+func (r *renderer) etcdImage() string {
+	local := r.config.Etcd.Local
+	return r.mirrored(cmp.Or(local.ImageRepository, r.config.ImageRepository)) + "/etcd:" + cmp.Or(local.ImageTag, defaultEtcdTag(r.version))
 }
 
 func (r *renderer) kubernetesImage(name string) string {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -23,6 +24,7 @@ type Policy struct {
 	ImageRepositories []string      `json:"imageRepositories,omitempty"`
 	PriorityClasses   []string      `json:"priorityClasses,omitempty"`
 	StorageClasses    []string      `json:"storageClasses,omitempty"`
+	Endpoints         Endpoints     `json:"endpoints,omitzero"`
 	HostNamespace     HostNamespace `json:"hostNamespace,omitzero"`
 }
 
@@ -38,6 +40,10 @@ type HostNamespace struct {
 
 // Load reads a policy file. A misspelt field or a second document is an error, since it would lift a limit.
 func Load(path string) (Policy, error) {
+	// This is how a kubelet mounts an optional ConfigMap that does not exist. One with a misspelt key is not empty.
+	if keys, err := os.ReadDir(filepath.Join(filepath.Dir(path), "..data")); err == nil && len(keys) == 0 {
+		return Policy{}, nil
+	}
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return Policy{}, fmt.Errorf("reading the policy file: %w", err)

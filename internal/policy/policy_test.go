@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/policy"
 )
 
@@ -47,9 +48,29 @@ func TestMistakesLiftNoLimit(t *testing.T) {
 	}
 }
 
-func TestShippedPolicyAllowsEverything(t *testing.T) {
-	rules, err := policy.Load("../../config/manager/policy.yaml")
+func TestOnlyAnAbsentConfigMapMeansNoPolicy(t *testing.T) {
+	mount := t.TempDir()
+	path := filepath.Join(mount, "policy.yaml")
+	_, err := policy.Load(path)
+	require.ErrorIs(t, err, os.ErrNotExist, "a misspelt path")
 
+	require.NoError(t, os.Mkdir(filepath.Join(mount, "..data"), 0o700))
+	rules, err := policy.Load(path)
 	require.NoError(t, err)
-	assert.Empty(t, rules.ImageRepositories)
+	assert.Zero(t, rules)
+
+	require.NoError(t, os.WriteFile(filepath.Join(mount, "..data", "policy.yml"), nil, 0o600))
+	_, err = policy.Load(path)
+	require.ErrorIs(t, err, os.ErrNotExist, "a misspelt key")
+}
+
+func TestEndpointLimits(t *testing.T) {
+	rules, err := load(t, "endpoints: {types: [Ingress], domains: [tenants.example], annotations: [team]}")
+	require.NoError(t, err)
+	ingress := infrav1.Endpoint{Type: infrav1.EndpointIngress, Annotations: map[string]string{"team": "a"}}
+
+	assert.Empty(t, rules.Endpoints.Check(ingress, "a.tenants.example"))
+	assert.Empty(t, rules.Endpoints.Check(infrav1.Endpoint{Type: infrav1.EndpointClusterIP}, ""))
+	assert.Len(t, rules.Endpoints.Check(ingress, "a.othertenants.example"), 1)
+	assert.Len(t, rules.Endpoints.Check(infrav1.Endpoint{Type: infrav1.EndpointNodePort, Annotations: map[string]string{"snippet": ""}}, "a"), 2)
 }

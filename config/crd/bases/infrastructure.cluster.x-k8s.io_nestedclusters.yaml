@@ -33,6 +33,10 @@ spec:
       name: Endpoint
       priority: 1
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Movable")].reason
+      name: Movable
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Paused")].status
       name: Paused
       priority: 1
@@ -71,8 +75,8 @@ spec:
             properties:
               controlPlaneEndpoint:
                 description: |-
-                  controlPlaneEndpoint is the address of the tenant's API. Written once; the default is
-                  apiserver.<hostNamespace>.svc on port 6443. Any other address must lead to that Service.
+                  controlPlaneEndpoint is the address of the tenant's API. Written once; the manager takes it from
+                  the Cluster or from endpoint, and by default it is apiserver.<hostNamespace>.svc on port 6443.
                 minProperties: 1
                 properties:
                   host:
@@ -103,6 +107,131 @@ spec:
                 - Delete
                 - Retain
                 type: string
+              endpoint:
+                default:
+                  type: ClusterIP
+                description: endpoint says how clients reach the tenant's API.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: annotations go on the Service, TLSRoute or Ingress.
+                    maxProperties: 64
+                    type: object
+                  gateway:
+                    description: |-
+                      gateway is what the TLSRoute attaches to. It needs a TLS listener in Passthrough mode that allows routes from
+                      host namespaces.
+                    properties:
+                      name:
+                        description: name is the Gateway's name.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      namespace:
+                        description: namespace is the Gateway's namespace.
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                      sectionName:
+                        description: sectionName is one of the Gateway's listeners.
+                          The default is all that fit.
+                        maxLength: 253
+                        type: string
+                    required:
+                    - name
+                    - namespace
+                    type: object
+                  host:
+                    description: |-
+                      host is the DNS name or IP address that clients use. You make it lead to the nodes, the load balancer, the
+                      Gateway or the ingress controller. NodePort, TLSRoute and Ingress need one. For LoadBalancer the default is the
+                      address that the load balancer reports.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                    x-kubernetes-validations:
+                    - message: host must be a DNS name in lower case or an IP address,
+                        without a scheme or a port
+                      rule: isIP(self) || self.matches('^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$')
+                  ingressClassName:
+                    description: ingressClassName is the Ingress's class. The default
+                      is the super cluster's.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  loadBalancer:
+                    description: loadBalancer has the settings of type LoadBalancer.
+                    properties:
+                      className:
+                        description: className is the Service's loadBalancerClass,
+                          which the super cluster does not let change.
+                        maxLength: 317
+                        type: string
+                      sourceRanges:
+                        description: sourceRanges are the CIDRs of the clients to
+                          let in. Include those of Cluster API's controllers.
+                        items:
+                          maxLength: 43
+                          type: string
+                          x-kubernetes-validations:
+                          - message: write each range as a CIDR, such as 192.0.2.0/24
+                            rule: isCIDR(self)
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-type: set
+                    type: object
+                  port:
+                    description: |-
+                      port is the port that clients use. The default is 443 for TLSRoute and Ingress, any free port for NodePort,
+                      and otherwise 6443.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                  type:
+                    default: ClusterIP
+                    description: |-
+                      type is ClusterIP (the super cluster's network only), NodePort, LoadBalancer, TLSRoute (through a Gateway) or
+                      Ingress (through a controller that passes TLS through). It cannot be changed later.
+                    enum:
+                    - ClusterIP
+                    - NodePort
+                    - LoadBalancer
+                    - TLSRoute
+                    - Ingress
+                    type: string
+                    x-kubernetes-validations:
+                    - message: endpoint.type cannot be changed; create a new cluster
+                      rule: self == oldSelf
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .host
+                  message: host is in the cluster's certificates and cannot be changed
+                    or removed; keep the current value, or create a new cluster
+                  rule: '!has(oldSelf.host) || (has(self.host) && self.host == oldSelf.host)'
+                - fieldPath: .port
+                  message: port is in the cluster's kubeconfigs and cannot be changed
+                    or removed; keep the current value, or create a new cluster
+                  rule: '!has(oldSelf.port) || (has(self.port) && self.port == oldSelf.port)'
+                - fieldPath: .gateway
+                  message: type TLSRoute needs a gateway, and no other type takes
+                    one
+                  rule: has(self.gateway) == (self.type == 'TLSRoute')
+                - fieldPath: .ingressClassName
+                  message: remove ingressClassName, or set type to Ingress
+                  rule: '!has(self.ingressClassName) || self.type == ''Ingress'''
+                - fieldPath: .loadBalancer
+                  message: remove loadBalancer, or set type to LoadBalancer
+                  rule: '!has(self.loadBalancer) || self.type == ''LoadBalancer'''
+                - fieldPath: .annotations
+                  message: type ClusterIP has no object to annotate; remove annotations,
+                    or choose another type
+                  rule: '!has(self.annotations) || self.type != ''ClusterIP'''
+                - fieldPath: .port
+                  message: the ClusterIP Service's port is 6443; remove port, or set
+                    the host that has it
+                  rule: '!has(self.port) || has(self.host) || self.type != ''ClusterIP'''
               hibernated:
                 description: hibernated asks to stop the tenant's pods and keep its
                   data. This release does not support it.
@@ -117,12 +246,13 @@ spec:
                 type: string
               superCluster:
                 description: |-
-                  superCluster names the cluster that runs the pods. The default is the management cluster, and this
-                  release supports no other. It cannot be added or removed later.
+                  superCluster names the cluster that runs the pods. The default is the management cluster.
+                  It cannot be added or removed later.
                 properties:
                   kubeconfigSecretRef:
-                    description: kubeconfigSecretRef is a Secret in this object's
-                      namespace that holds the super cluster's kubeconfig.
+                    description: |-
+                      kubeconfigSecretRef is a Secret in this object's namespace that holds the super cluster's kubeconfig.
+                      The kubeconfig must carry its credentials, and may name no program or file.
                     properties:
                       key:
                         default: value
@@ -194,6 +324,13 @@ spec:
                 be changed or removed; keep the current value, or create a new cluster
               rule: '!has(oldSelf.controlPlaneEndpoint) || (has(self.controlPlaneEndpoint)
                 && self.controlPlaneEndpoint == oldSelf.controlPlaneEndpoint)'
+            - fieldPath: .endpoint
+              message: endpoint.host and endpoint.port must be those of controlPlaneEndpoint,
+                which is written once; leave them out, or create a new cluster
+              rule: '!has(self.controlPlaneEndpoint) || !has(self.controlPlaneEndpoint.host)
+                || !has(self.controlPlaneEndpoint.port) || !has(self.endpoint) ||
+                ((!has(self.endpoint.host) || self.endpoint.host == self.controlPlaneEndpoint.host)
+                && (!has(self.endpoint.port) || self.endpoint.port == self.controlPlaneEndpoint.port))'
             - fieldPath: .superCluster
               message: superCluster cannot be added or removed; create a new cluster
               rule: has(self.superCluster) == has(oldSelf.superCluster)
@@ -201,7 +338,7 @@ spec:
             description: status is what the manager last observed.
             properties:
               conditions:
-                description: conditions are Ready and Paused.
+                description: conditions are Ready, EndpointReady, Movable and Paused.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -1,13 +1,9 @@
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  name: capn-manager
----
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: capn-manager
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: capn-manager}
+  # clusterctl delete removes only the cluster-wide RBAC whose name begins with the namespace.
+  name: capn-system-manager
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: capn-system-manager}
 subjects:
   - {kind: ServiceAccount, name: capn-manager}
 ---

@@ -7,7 +7,7 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-      - apiGroups: ["", networking.k8s.io, policy, rbac.authorization.k8s.io]
+      - apiGroups: ["", coordination.k8s.io, gateway.networking.k8s.io, networking.k8s.io, policy, rbac.authorization.k8s.io]
         apiVersions: ["*"]
         operations: [CREATE, UPDATE, DELETE, CONNECT]
         resources: ["*/*"]
@@ -19,15 +19,27 @@ spec:
   matchConditions:
     # By name alone, because clusterctl can install the provider in any namespace.
     - name: the-manager
-      expression: "request.userInfo.username.matches('^system:serviceaccount:[^:]+:capn-manager$')"
+      expression: "request.userInfo.username.matches('^system:serviceaccount:[^:]+:capn-manager(-remote)?$')"
   variables:
     - name: namespaces
       expression: "request.resource.resource == 'namespaces' ? [dyn(object), dyn(oldObject)].filter(n, n != null) : [dyn(namespaceObject)]"
-    # Adoption gives a retained tenant's CAs back to Cluster API.
-    - name: restoresKey
-      expression: "request.resource.resource == 'secrets' && request.operation == 'CREATE' && dyn(object).type == 'cluster.x-k8s.io/secret'"
+    # Adoption gives a retained tenant's CAs back to Cluster API, and a move needs a carrier and its Secrets' labels.
+    - name: besideCluster
+      expression: >-
+        request.resource.resource == 'secrets' && !request.userInfo.username.endsWith('-remote') && object != null && (
+        dyn(object).type == 'capn.cluster.x-k8s.io/carrier' ||
+        (oldObject == null ? dyn(object).type == 'cluster.x-k8s.io/secret' :
+        dyn(object).?data.orValue({}) == dyn(oldObject).?data.orValue({}) &&
+        dyn(object).metadata.?annotations.orValue({}) == dyn(oldObject).metadata.?annotations.orValue({}) &&
+        dyn(object).metadata.?ownerReferences.orValue([]) == dyn(oldObject).metadata.?ownerReferences.orValue([])))
+    - name: electsLeader
+      expression: >-
+        request.resource.resource == 'leases' && request.name == 'capn-manager' &&
+        request.userInfo.username == 'system:serviceaccount:' + request.namespace + ':capn-manager'
   validations:
-    - expression: "variables.restoresKey || variables.namespaces.all(n, 'capn.cluster.x-k8s.io/tenant' in n.metadata.?labels.orValue({}))"
+    - expression: >-
+        variables.besideCluster || variables.electsLeader ||
+        variables.namespaces.all(n, 'capn.cluster.x-k8s.io/tenant' in n.metadata.?labels.orValue({}))
       message: the capn manager may write only to host namespaces
       reason: Forbidden
     - expression: >-

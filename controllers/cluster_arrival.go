@@ -1,0 +1,164 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/health"
+	"github.com/capn-provider/capn/internal/host"
+	"github.com/capn-provider/capn/internal/move"
+	"github.com/capn-provider/capn/internal/names"
+)
+
+// expectArrival makes the namespace of a tenant that has had data, provided that there is a way to that data.
+func (s *clusterScope) expectArrival(ctx context.Context) error {
+	name := s.nestedCluster.Spec.HostNamespace
+	ticket, err := s.findTicket(ctx)
+	switch {
+	case err != nil:
+		return err
+	case ticket == nil || s.provisioned():
+		return health.Fault(infrav1.HostNamespaceLostReason, "Namespace %s with the tenant's data was deleted or is in another cluster, and no empty tenant will start in its place. "+
+			"Restore the namespace from a backup, or delete the Cluster.", name)
+	case s.namespace != nil:
+		return health.Waiting(infrav1.MovingReason, "Waiting for the former namespace %s to be deleted", name).After(slowly)
+	}
+	s.namespace, err = s.host().CreateNamespace(ctx, s.Policy.HostNamespace, map[string]string{
+		infrav1.ManagerAnnotation: s.Local.ID,
+		infrav1.ArrivalAnnotation: infrav1.ArrivalCopying,
+		infrav1.OfferAnnotation:   ticket.Offer,
+		infrav1.FoundedAnnotation: cmp.Or(s.nestedCluster.Annotations[infrav1.FoundedAnnotation], "moved"),
+	})
+	return err
+}
+
+// refuseLeftover keeps a tenant that runs in another cluster from also starting on what an earlier move left here.
+func (s *clusterScope) refuseLeftover(ctx context.Context) error {
+	if s.provisioned() || !s.founded() {
+		return nil
+	}
+	ticket, err := s.findTicket(ctx)
+	if ticket == nil || ticket.Source == s.Local.ID || ticket.Offer == s.namespace.Annotations[infrav1.OfferAnnotation] {
+		return err
+	}
+	return health.Fault(infrav1.MoveStalledReason, "The tenant is moving in from %s, and namespace %s already holds a copy that this move did not make. "+
+		"If the tenant runs there, delete the namespace here. If these objects are an old backup and it runs here, delete Secret %s.",
+		ticket.Server, s.namespace.Name, names.Carrier(s.nestedCluster.Spec.TenantID)).After(slowly)
+}
+
+// findTicket returns nil if the tenant has none.
+func (s *clusterScope) findTicket(ctx context.Context) (*move.Ticket, error) {
+	carrier, err := s.findSecret(ctx, names.Carrier(s.nestedCluster.Spec.TenantID))
+	if carrier == nil || s.remote() {
+		return nil, err
+	}
+	ticket, err := move.ReadTicket(carrier)
+	if err != nil {
+		return nil, stalled(err)
+	}
+	return ticket, nil
+}
+
+// arrive returns nil once the volumes are complete.
+func (s *clusterScope) arrive(ctx context.Context) error {
+	id := s.nestedCluster.Spec.TenantID
+	if s.arrival() != infrav1.ArrivalCopying {
+		s.transfers.Forget(id)
+		return nil
+	}
+	if s.ending() {
+		s.transfers.Forget(id)
+		return health.Waiting(infrav1.DeletingReason, "The Cluster is being deleted, so the move was stopped")
+	}
+	if !s.transfers.Progress(id).Busy {
+		ticket, err := s.findTicket(ctx)
+		if err != nil {
+			return err
+		} else if ticket == nil {
+			return health.Fault(infrav1.MoveStalledReason, "Secret %s, which leads to the tenant's data, is missing or empty; restore it", names.Carrier(id)).After(slowly)
+		}
+		if err := s.prepareMachines(ctx); err != nil {
+			return err
+		}
+		key := client.ObjectKeyFromObject(s.nestedCluster)
+		s.transfers.Start(ctx, s.transfer(ticket), func() { s.wake(key) })
+	}
+	progress := s.transfers.Progress(id)
+	if progress.Failure != nil {
+		return stalled(progress.Failure)
+	}
+	return health.Waiting(infrav1.MovingReason, "%s. Keep the source cluster until this object is Ready.", progress.Stage)
+}
+
+func stalled(cause error) error {
+	return health.Fault(infrav1.MoveStalledReason, "The data has not arrived: %s\nThe source's volumes are untouched, and the move goes on by itself once this is mended.", cause).After(slowly)
+}
+
+func (s *clusterScope) transfer(ticket *move.Ticket) move.Transfer {
+	return move.Transfer{Ticket: *ticket, Target: s.host(), Exec: s.super.Exec, Tunnels: s.Remotes.Tunnels, Image: s.AgentImage}
+}
+
+// prepareMachines does all that can be done before the tenant stops. The machines are rendered here, under this
+// operator's policy: nothing that the source says becomes a pod of this cluster.
+func (s *clusterScope) prepareMachines(ctx context.Context) error {
+	machines, err := s.nestedMachines(ctx, s.Live)
+	if err != nil {
+		return err
+	}
+	for _, nested := range machines {
+		m := &machineScope{tenantScope: s.tenantScope, nested: &nested}
+		if m.machine, err = util.GetOwnerMachine(ctx, s.Client, nested.ObjectMeta); err != nil {
+			return err
+		} else if m.machine == nil || nested.Spec.ProviderID == "" {
+			continue // it has no data
+		}
+		offered := func(domain clusterv1.FailureDomain) bool { return domain.Name == m.machine.Spec.FailureDomain }
+		if !slices.ContainsFunc(s.nestedCluster.Status.FailureDomains, offered) {
+			m.machine.Spec.FailureDomain = "" // a zone of the source
+		}
+		if m.record, err = s.host().FindMachine(ctx, m.machine.Name); err != nil {
+			return err
+		}
+		err = run(ctx, m.ensureRecord, m.ensurePullSecrets, m.ensureSurroundingsAlone)
+		if finding := asFinding(err); finding != nil && finding.Reason == infrav1.InvalidConfigurationReason {
+			return health.Fault(infrav1.MoveStalledReason, "This cluster refuses Machine %s, so the tenant still runs in the source. Change this manager's policy to allow it:\n%s",
+				m.machine.Name, strings.TrimSuffix(finding.Message, invalidRemedy)).After(slowly)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *machineScope) ensureSurroundingsAlone(ctx context.Context) error {
+	return s.withFiles(ctx, func() error { return s.ensureSurroundings(ctx, s.record, host.Pods{}) })
+}
+
+// completeArrival deletes the source's copy, now that the tenant serves here. It tries once, since the source may be gone.
+func (s *clusterScope) completeArrival(ctx context.Context) error {
+	if s.arrival() == "" {
+		return nil
+	}
+	ticket, err := s.findTicket(ctx)
+	if err != nil {
+		return err
+	}
+	if ticket != nil {
+		if err := s.transfer(ticket).DeleteSource(ctx, string(s.namespace.UID)); err != nil {
+			s.Recorder.Eventf(s.nestedCluster, nil, corev1.EventTypeWarning, "SourceCopyLeft", "Move", "%s",
+				head("Namespace "+s.namespace.Name+" may be left in the source. Delete it there, unless it runs pods with newer data: "+err.Error(), maxNote))
+		}
+	}
+	if err := s.fillCarrier(ctx, nil); err != nil {
+		return err
+	}
+	return s.host().Mark(ctx, s.namespace, map[string]string{infrav1.ArrivalAnnotation: ""})
+}

@@ -1,0 +1,47 @@
+package controllers
+
+import (
+	"context"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/health"
+	"github.com/capn-provider/capn/internal/host"
+	"github.com/capn-provider/capn/internal/names"
+)
+
+// arrival is empty unless the tenant is moving into its host namespace.
+func (s *tenantScope) arrival() string { return s.namespace.Annotations[infrav1.ArrivalAnnotation] }
+
+// checkCustody returns nil if this manager may start and stop the tenant's pods.
+func (s *tenantScope) checkCustody(ctx context.Context) error {
+	if err := s.checkManager(ctx); err != nil {
+		return err
+	}
+	if s.arrival() == infrav1.ArrivalCopying {
+		return health.Waiting(infrav1.MovingReason, "Waiting for the volume to be copied").After(soon)
+	}
+	offer, err := s.host().FindOffer(ctx, s.super.Client)
+	switch {
+	case offer == nil:
+		return err
+	case offer.Taker() == "":
+		return errBusy // the NestedCluster is about to withdraw it
+	}
+	return movedAway(offer)
+}
+
+// checkManager lets the management cluster that adopted a tenant last keep it.
+func (s *tenantScope) checkManager(context.Context) error {
+	if manager := s.namespace.Annotations[infrav1.ManagerAnnotation]; manager == "" || manager == s.Local.ID || !s.provisioned() {
+		return nil
+	}
+	return health.Fault(infrav1.ManagedElsewhereReason, "Another management cluster has adopted this tenant. Delete or pause the Cluster here at once: "+
+		"its KubeadmControlPlane would remove the etcd members that the other one adds. Either leaves the tenant running. "+
+		"If that other cluster is gone, remove the annotation %s from namespace %s.", infrav1.ManagerAnnotation, s.namespace.Name).Unseen().After(4 * soon)
+}
+
+func movedAway(offer *host.Offer) error {
+	return health.Fault(infrav1.MovedAwayReason, "Namespace %[1]s holds the copy that the tenant left when another cluster took it, and will not start. "+
+		"If its Cluster exists there too, pause or delete this one. Once the tenant is Ready in that cluster, or is moving back from it, delete the namespace. "+
+		"If that cluster is gone for good, delete Lease %[1]s/%[2]s to run this copy, without any write made since.", offer.Namespace, names.MoveOffer).After(slowly)
+}

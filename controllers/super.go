@@ -1,0 +1,157 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apiequality "k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/health"
+	"github.com/capn-provider/capn/internal/super"
+)
+
+const kubeconfigField = "spec.superCluster.kubeconfigSecretRef"
+
+// remote is true if the NestedCluster names its super cluster.
+func (s *tenantScope) remote() bool {
+	return s.nestedCluster.Spec.SuperCluster != infrav1.SuperCluster{}
+}
+
+// connect reads the kubeconfig each time, which is how new credentials take effect.
+func (s *tenantScope) connect(ctx context.Context) error {
+	if !s.remote() {
+		s.super = s.Local
+		return nil
+	}
+	ref := s.nestedCluster.Spec.SuperCluster.KubeconfigSecretRef
+	secret, err := s.findSecret(ctx, ref.Name)
+	if err != nil {
+		return err
+	}
+	if secret == nil || len(secret.Data[ref.Key]) == 0 {
+		return health.Fault(infrav1.InvalidConfigurationReason, "%s: namespace %s has no Secret %s with the key %s; create it from the super cluster's kubeconfig",
+			kubeconfigField, s.nestedCluster.Namespace, ref.Name, ref.Key).Unseen().After(slowly)
+	}
+	s.kubeconfig = secret
+	if err := s.Remotes.Use(ctx, client.ObjectKeyFromObject(s.nestedCluster), secret.Data[ref.Key]); err != nil {
+		return health.Fault(infrav1.InvalidConfigurationReason, "%s: Secret %s: %s", kubeconfigField, ref.Name, err).Unseen().After(slowly)
+	}
+	if err := s.acquire(); err != nil || s.super != nil {
+		return err
+	}
+	return errBusy
+}
+
+// rejoin uses the tenant's connection if it has one, so that a machine costs no request for the Secret.
+func (s *tenantScope) rejoin(ctx context.Context) error {
+	if s.remote() {
+		if err := s.acquire(); err != nil || s.super != nil {
+			return err
+		}
+	}
+	return s.connect(ctx)
+}
+
+func (s *tenantScope) acquire() (err error) {
+	s.super, s.release, err = s.Remotes.Acquire(client.ObjectKeyFromObject(s.nestedCluster))
+	if err == nil {
+		return nil
+	} else if errors.Is(err, super.ErrWait) {
+		return errBusy
+	}
+	return health.Fault(infrav1.SuperClusterUnreachableReason, "The super cluster cannot be used, so its pods are neither seen nor repaired: %s\n"+
+		"Check it, and the kubeconfig in Secret %s.", err, s.nestedCluster.Spec.SuperCluster.KubeconfigSecretRef.Name).Unseen().After(slowly)
+}
+
+func (s *tenantScope) disconnect() {
+	if s.release != nil {
+		s.release()
+	}
+}
+
+// connectAndHold makes the kubeconfig move with the cluster, and outlast its cleanup.
+func (s *clusterScope) connectAndHold(ctx context.Context) error {
+	if err := s.connect(ctx); err != nil || !s.remote() {
+		return err
+	}
+	name := s.nestedCluster.Spec.SuperCluster.KubeconfigSecretRef.Name
+	if held := s.nestedCluster.Annotations[infrav1.HeldSecretAnnotation]; held != name {
+		if err := s.letGo(ctx, held); err != nil {
+			return err
+		}
+		if err := s.annotate(ctx, s.nestedCluster, map[string]string{infrav1.HeldSecretAnnotation: name}); err != nil {
+			return err
+		}
+	}
+	return s.patchSecret(ctx, s.kubeconfig, func(secret *corev1.Secret) {
+		if secret.DeletionTimestamp.IsZero() {
+			labelForMove(secret)
+			controllerutil.AddFinalizer(secret, s.secretFinalizer())
+		}
+	})
+}
+
+func (s *clusterScope) releaseKubeconfig(ctx context.Context) error {
+	if !s.remote() {
+		return nil
+	}
+	if err := s.annotate(ctx, s.nestedCluster, map[string]string{infrav1.CleanedUpAnnotation: "true"}); err != nil {
+		return err
+	}
+	return s.letGo(ctx, cmp.Or(s.nestedCluster.Annotations[infrav1.HeldSecretAnnotation], s.nestedCluster.Spec.SuperCluster.KubeconfigSecretRef.Name))
+}
+
+func (s *clusterScope) letGo(ctx context.Context, name string) error {
+	if name == "" {
+		return nil
+	}
+	return s.editSecret(ctx, name, func(secret *corev1.Secret) { controllerutil.RemoveFinalizer(secret, s.secretFinalizer()) })
+}
+
+func (s *clusterScope) secretFinalizer() string {
+	return infrav1.SecretFinalizerPrefix + s.nestedCluster.Spec.TenantID
+}
+
+func labelForMove(secret *corev1.Secret) {
+	metav1.SetMetaDataLabel(&secret.ObjectMeta, clusterctlv1.ClusterctlMoveLabel, secret.Labels[clusterctlv1.ClusterctlMoveLabel])
+}
+
+// findSecret returns a Secret beside the NestedCluster, or nil.
+func (s *tenantScope) findSecret(ctx context.Context, name string) (*corev1.Secret, error) {
+	secret := &corev1.Secret{}
+	if err := s.Live.Get(ctx, client.ObjectKey{Namespace: s.nestedCluster.Namespace, Name: name}, secret); apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("reading Secret %s: %w", name, err)
+	}
+	return secret, nil
+}
+
+// editSecret accepts that the Secret does not exist.
+func (s *tenantScope) editSecret(ctx context.Context, name string, change func(*corev1.Secret)) error {
+	before, err := s.findSecret(ctx, name)
+	if before == nil {
+		return err
+	}
+	return s.patchSecret(ctx, before, change)
+}
+
+func (s *tenantScope) patchSecret(ctx context.Context, before *corev1.Secret, change func(*corev1.Secret)) error {
+	secret := before.DeepCopy()
+	if change(secret); apiequality.Semantic.DeepEqual(before, secret) {
+		return nil
+	}
+	if err := s.Client.Patch(ctx, secret, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("updating Secret %s: %w", secret.Name, err)
+	}
+	return nil
+}

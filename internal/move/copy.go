@@ -1,0 +1,124 @@
+package move
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capn-provider/capn/internal/host"
+	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/volumesync"
+)
+
+// copyTimeout ends a stream that has gone silent. The next attempt keeps what has arrived.
+const copyTimeout = 15 * time.Minute
+
+// program is where the image has this program.
+const program = "/capn"
+
+func (t Transfer) startCouriers(ctx context.Context, offer *host.Offer, volumes []pair) error {
+	return await(ctx, func(ctx context.Context) (pending string, _ error) {
+		for _, p := range volumes {
+			sender, senderErr := offer.EnsureSender(ctx, p.from, t.Ticket.Image)
+			receiver, receiverErr := p.to.EnsureReceiver(ctx, t.Image)
+			if err := errors.Join(senderErr, receiverErr); err != nil {
+				return "", err
+			}
+			if !host.PodReady(sender) {
+				pending = fmt.Sprintf("pod %s does not start in the source: %s", courier(p.from), obstacle(sender))
+			}
+			if !host.PodReady(receiver) {
+				pending = fmt.Sprintf("pod %s does not start in this cluster: %s", courier(p.to), obstacle(receiver))
+			}
+		}
+		return pending, nil
+	})
+}
+
+func obstacle(pod *corev1.Pod) string {
+	if pod != nil {
+		for _, condition := range pod.Status.Conditions {
+			if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
+				return condition.Message
+			}
+		}
+		for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+			if waiting := status.State.Waiting; waiting != nil && waiting.Message != "" {
+				return status.Name + ": " + waiting.Message
+			}
+		}
+	}
+	return "see its events"
+}
+
+// stopReceivers leaves nothing that could write to a volume once etcd has it.
+func stopReceivers(ctx context.Context, volumes []pair) error {
+	return await(ctx, func(ctx context.Context) (pending string, _ error) {
+		for _, p := range volumes {
+			pod, err := p.to.FindCourier(ctx)
+			if pod != nil {
+				pending, err = fmt.Sprintf("pod %s has not stopped; check its node, %s", courier(p.to), pod.Spec.NodeName), p.to.StopPod(ctx, pod)
+			}
+			if err != nil {
+				return "", err
+			}
+		}
+		return pending, nil
+	})
+}
+
+func (t Transfer) copyAll(ctx context.Context, volumes []pair, final bool) error {
+	ctx, cancel := context.WithTimeout(ctx, copyTimeout)
+	defer cancel()
+	group, ctx := errgroup.WithContext(ctx)
+	for _, p := range volumes {
+		group.Go(func() error {
+			if err := t.copy(ctx, p, final); err != nil {
+				return fmt.Errorf("copying the volume of %s: %w", p.to.NodeName(), err)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// copy joins each courier's output to the other's input. Only the receiver's success counts: it has checked the files.
+func (t Transfer) copy(ctx context.Context, p pair, final bool) error {
+	config := t.Ticket.config()
+	config.Timeout = 0
+	blocks, sentBlocks := io.Pipe()
+	inventory, sentInventory := io.Pipe()
+	sending, stopSending := context.WithCancel(ctx)
+	defer stopSending()
+
+	sent := make(chan error, 1)
+	go func() {
+		command := []string{program, names.VolumePod, "send", fmt.Sprintf("--final=%t", final)}
+		sent <- t.Tunnels(config).Exec(sending, courier(p.from), command, inventory, sentBlocks)
+		_, _ = sentBlocks.Close(), inventory.Close()
+	}()
+	receipt := &volumesync.Receipt{Sender: sentInventory}
+	err := t.Exec(ctx, courier(p.to), []string{program, names.VolumePod, "receive"}, blocks, receipt)
+	err = cmp.Or(err, receipt.Check())
+	defer func() { _, _ = sentInventory.Close(), blocks.Close() }()
+	select {
+	case sendErr := <-sent:
+		if err != nil && sendErr != nil {
+			return fmt.Errorf("sending: %w; receiving: %w", sendErr, err)
+		}
+	default:
+	}
+	return err
+}
+
+func courier(m *host.Machine) client.ObjectKey {
+	return client.ObjectKey{Namespace: m.Namespace, Name: names.Pod(m.Name(), names.VolumePod)}
+}
