@@ -1,29 +1,44 @@
 # Static binaries need no base image, and one setting lets every build share Go's cache.
 export CGO_ENABLED := 0
 
-GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/bases config/rbac/role.yaml
+GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/bases config/rbac/role.yaml config/confined/role.yaml
 # More flags for the stories, such as ARGS='-test.run Upgrade'.
 ARGS ?=
+# What make release builds. With PUSH=true it also uploads the image.
+VERSION ?= v0.1.0
+IMAGE ?= capn.local/capn
+PUSH ?= false
+# A kind cluster for make demo, such as kind-capn. Without one the demo runs in a sandbox.
+CONTEXT ?=
 
-.PHONY: build demo test unit stories e2e soak lint generate tools bin/capn bin/sandbox
+.PHONY: build release demo test unit stories e2e soak lint generate tools bin/capn bin/sandbox
 
 build: bin/capn bin/sandbox
 
+release:
+	go -C e2e run ./cmd/release --source .. --out ../bin/release --version '$(VERSION)' --image '$(IMAGE)' --push='$(PUSH)'
+
+ifeq ($(CONTEXT),)
 demo: bin/sandbox
 	bin/sandbox up
 	bin/sandbox exec -- e2e/demo.sh
+else
+demo: release
+	e2e/demo-kind.sh '$(CONTEXT)'
+endif
 
 test: unit
 	e2e/run.sh 1 "" -test.run '^TestFirstTenant$$' $(ARGS)
 
 unit: tools
-	go test ./...
-	go -C e2e test ./sandbox/...
+	go test -parallel 8 ./...
+	go -C e2e test ./sandbox/... ./release/...
 
 stories: bin/sandbox
 	e2e/run.sh 1 "" $(ARGS)
 
 e2e: bin/sandbox
+	go -C e2e test -tags slow -timeout 30m ./release
 	e2e/run.sh 3 slow $(ARGS)
 
 soak: bin/sandbox
@@ -39,8 +54,9 @@ lint: bin/golangci-lint
 		{ echo 'Generated files were out of date: commit what make generate writes.' >&2; exit 1; }
 
 generate: bin/controller-gen
-	bin/controller-gen object crd rbac:roleName=capn-manager paths='{./api/...,./controllers/...}' \
+	bin/controller-gen object crd rbac:roleName=capn-system-manager paths='{./api/...,./controllers/...}' \
 		output:crd:dir=config/crd/bases output:rbac:dir=config/rbac
+	bin/controller-gen rbac:roleName=capn-system-host paths=./internal/host output:rbac:dir=config/confined
 
 tools: bin/sandbox
 	bin/sandbox tools

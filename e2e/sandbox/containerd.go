@@ -28,7 +28,8 @@ func (s *Sandbox) TagImage(ctx context.Context, image, newName string) error {
 	return s.onEveryNode(ctx, "images", "tag", "--force", image, newName)
 }
 
-func (s *Sandbox) importImages(ctx context.Context, archives ...string) error {
+// ImportImages loads archives on every node.
+func (s *Sandbox) ImportImages(ctx context.Context, archives ...string) error {
 	for _, archive := range archives {
 		if err := s.onEveryNode(ctx, "images", "import", archive); err != nil {
 			return err

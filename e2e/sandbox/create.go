@@ -33,7 +33,7 @@ func (s *Sandbox) create(ctx context.Context, cache *tools.Cache) error {
 		return err
 	}
 	cache.Log.Printf("importing %d images", len(p.archives))
-	if err := s.importImages(ctx, p.archives...); err != nil {
+	if err := s.ImportImages(ctx, p.archives...); err != nil {
 		return err
 	}
 	c, err := s.client()

@@ -17,7 +17,6 @@ const (
 	pauseImage = "capn.local/pause:sandbox"
 	// kubeadmRepository is kubeadm's default imageRepository.
 	kubeadmRepository = "registry.k8s.io/"
-	nonRootUser       = "65532:65532"
 )
 
 // baseImages returns the images that the sandbox itself needs and those that kubeadm names for each release.
@@ -36,7 +35,7 @@ func baseImages(ctx context.Context, cache *tools.Cache) ([]image.Image, error) 
 	shell := map[string]string{"/bin/busybox": busybox}
 	images := []image.Image{
 		{Name: BusyboxImage, Programs: shell, Links: applets},
-		{Name: pauseImage, Programs: shell, User: nonRootUser, Entrypoint: []string{"/bin/busybox", "sleep", "2147483647"}},
+		{Name: pauseImage, Programs: shell, User: image.NonRoot, Entrypoint: []string{"/bin/busybox", "sleep", "2147483647"}},
 	}
 	for _, release := range tools.Releases {
 		programs, err := cache.Kubernetes(ctx, release)
@@ -65,7 +64,7 @@ func baseImages(ctx context.Context, cache *tools.Cache) ([]image.Image, error) 
 }
 
 func managerImage(name, path, program string) image.Image {
-	return image.Image{Name: name, User: nonRootUser, Entrypoint: []string{path}, Programs: map[string]string{path: program}}
+	return image.Image{Name: name, User: image.NonRoot, Entrypoint: []string{path}, Programs: map[string]string{path: program}}
 }
 
 // cachedArchives returns an archive of each image.

@@ -84,3 +84,16 @@ func (s *Sandbox) ip(ctx context.Context, commands ...string) error {
 	}
 	return nil
 }
+
+// Shun makes this sandbox unreachable from the other's nodes and pods, or reachable again. Their hubs stay connected.
+func (s *Sandbox) Shun(ctx context.Context, other *Sandbox, shunned bool) error {
+	verb := map[bool]string{true: "add", false: "delete"}[shunned]
+	var commands []string
+	for _, n := range other.nodes() {
+		commands = append(commands, "route "+verb+" blackhole "+n.IP, "route "+verb+" blackhole "+n.PodRange)
+	}
+	return s.ip(ctx, commands...)
+}
+
+// NodeIP is the first node's address, which every sandbox reaches.
+func (s *Sandbox) NodeIP() string { return s.nodes()[0].IP }

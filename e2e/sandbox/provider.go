@@ -4,21 +4,24 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"runtime"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capn-provider/capn/e2e/release"
 	"github.com/capn-provider/capn/e2e/sandbox/tools"
 )
 
 const (
 	// ProviderImage is the image that the provider's manifests name.
-	ProviderImage = "capn.local/capn:" + providerVersion
+	ProviderImage = providerRepository + ":" + providerVersion
 
-	providerVersion = "v0.1.0"
+	providerRepository = "capn.local/capn"
+	providerVersion    = "v0.1.0"
 )
 
 var providerManager = client.ObjectKey{Namespace: "capn-system", Name: "capn-manager"}
@@ -26,21 +29,22 @@ var providerManager = client.ObjectKey{Namespace: "capn-system", Name: "capn-man
 // ensureProvider makes the sandbox run the provider as it is in the working tree.
 func (s *Sandbox) ensureProvider(ctx context.Context, c client.Client, cache *tools.Cache) error {
 	cache.Log.Print("building the provider")
-	program := s.path("capn")
-	if err := cache.BuildProvider(ctx, program); err != nil {
+	provider := Provider(cache.Repository, providerVersion)
+	archive, err := provider.BuildImage(ctx, s.Dir(), runtime.GOARCH)
+	if err != nil {
 		return err
 	}
-	components, err := s.publishProvider(ctx, cache.Repository)
-	if err != nil {
+	if err := provider.WriteManifests(s.Repository()); err != nil {
 		return fmt.Errorf("publishing the provider for clusterctl: %w", err)
 	}
-	binary, err := os.ReadFile(program)
-	if err != nil {
+	binary, binaryErr := os.ReadFile(archive)
+	components, componentsErr := os.ReadFile(filepath.Join(provider.Dir(s.Repository()), "infrastructure-components.yaml"))
+	if err := errors.Join(binaryErr, componentsErr); err != nil {
 		return fmt.Errorf("reading the provider: %w", err)
 	}
 
 	if digest := fmt.Sprintf("%x-%x", sha256.Sum256(binary), sha256.Sum256(components)); digest != s.ProviderDigest {
-		if err := s.importProvider(ctx, program); err != nil {
+		if err := s.ImportImages(ctx, archive); err != nil {
 			return err
 		}
 		if s.ProviderDigest == "" {
@@ -61,35 +65,13 @@ func (s *Sandbox) ensureProvider(ctx context.Context, c client.Client, cache *to
 	return s.waitForDeployment(ctx, c, providerManager)
 }
 
-// publishProvider writes the files of a release to the repository that clusterctl reads, and returns the components.
-func (s *Sandbox) publishProvider(ctx context.Context, repository string) ([]byte, error) {
-	components, err := tools.Output(exec.CommandContext(ctx, s.path("bin", "kubectl"), "kustomize", filepath.Join(repository, "config", "default")))
-	if err != nil {
-		return nil, err
-	}
-	release := s.path("repository", "infrastructure-nested", providerVersion)
-	if err := os.RemoveAll(release); err != nil {
-		return nil, err
-	}
-	flavors, err := filepath.Glob(filepath.Join(repository, "templates", "*.yaml"))
-	if err != nil {
-		return nil, err
-	}
-	for _, file := range append(flavors, filepath.Join(repository, "metadata.yaml")) {
-		if err := copyFile(file, filepath.Join(release, filepath.Base(file))); err != nil {
-			return nil, err
-		}
-	}
-	return components, writeFile(filepath.Join(release, "infrastructure-components.yaml"), components)
+// Provider is a release of the source, under the image name that sandboxes use.
+func Provider(source, version string) release.Release {
+	return release.Release{Source: source, Version: version, Image: providerRepository}
 }
 
-func (s *Sandbox) importProvider(ctx context.Context, program string) error {
-	archive := s.path("capn.tar")
-	if err := managerImage(ProviderImage, "/capn", program).Write(archive); err != nil {
-		return err
-	}
-	return s.importImages(ctx, archive)
-}
+// Repository is the directory in which the sandbox's clusterctl finds the provider.
+func (s *Sandbox) Repository() string { return s.path("repository") }
 
 func (s *Sandbox) updateProvider(ctx context.Context) error {
 	// clusterctl does not install the same version twice, but it still supplies its labels and variables.

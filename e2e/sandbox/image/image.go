@@ -5,6 +5,7 @@ package image
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"debug/elf"
 	"fmt"
@@ -25,11 +26,16 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
+// NonRoot is the user and group of distroless images.
+const NonRoot = "65532:65532"
+
 // Image describes an image of one layer.
 type Image struct {
-	Name       string
-	User       string
-	Entrypoint []string
+	Name string
+	// Architecture is this machine's by default.
+	Architecture string
+	User         string
+	Entrypoint   []string
 	// Programs maps absolute paths in the image to executables on this machine that need no libraries.
 	Programs map[string]string
 	// BindsLowPorts gives the programs the file capability CAP_NET_BIND_SERVICE, as the official API server has.
@@ -63,14 +69,14 @@ func (i Image) Write(archive string) error {
 	}
 	assembled, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
 		OS:           "linux",
-		Architecture: runtime.GOARCH,
+		Architecture: cmp.Or(i.Architecture, runtime.GOARCH),
 		RootFS:       v1.RootFS{Type: "layers"},
 		Config:       v1.Config{User: i.User, Entrypoint: i.Entrypoint, Env: []string{"PATH=/usr/local/bin:/usr/bin:/bin"}},
 	})
 	if err != nil {
 		return fmt.Errorf("configuring %s: %w", i.Name, err)
 	}
-	// The archive never leaves this machine, so compressing it would only cost time.
+	// Compressing an archive would only cost time. A push compresses its layers.
 	assembled, err = mutate.AppendLayers(assembled, static.NewLayer(layer, types.DockerUncompressedLayer))
 	if err != nil {
 		return fmt.Errorf("assembling %s: %w", i.Name, err)

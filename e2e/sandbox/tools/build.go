@@ -38,11 +38,6 @@ func (c *Cache) Storage(ctx context.Context) (Programs, error) {
 	return c.build(ctx, "storage", map[string]string{"local-path-provisioner": "github.com/rancher/local-path-provisioner"})
 }
 
-// BuildProvider builds the repository's own program as output.
-func (c *Cache) BuildProvider(ctx context.Context, output string) error {
-	return Run(goCommand(ctx, c.Repository, "build", "-o", output, "."))
-}
-
 // build compiles packages, given by the name of their program, at the versions that a module under e2e/tools pins.
 func (c *Cache) build(ctx context.Context, module string, packages map[string]string) (Programs, error) {
 	pins, err := os.ReadFile(filepath.Join(c.moduleDir(module), "go.mod"))
