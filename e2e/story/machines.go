@@ -1,6 +1,7 @@
 package story
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -111,7 +112,7 @@ func (n *Tenant) HostNamespace() string { return n.NestedCluster.Spec.HostNamesp
 // Pods are the real pods, sorted by name.
 func (n *Tenant) Pods(t require.TestingT) []corev1.Pod {
 	var list corev1.PodList
-	require.NoError(t, n.List(context.Background(), &list, client.InNamespace(n.HostNamespace())))
+	require.NoError(t, cmp.Or(n.Remote, n.Client).List(context.Background(), &list, client.InNamespace(n.HostNamespace())))
 	return list.Items
 }
 

@@ -5,6 +5,7 @@ package story
 import (
 	"context"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -38,7 +39,7 @@ var managerKey = client.ObjectKey{Namespace: "capn-system", Name: "capn-manager"
 
 func init() { log.SetLogger(logr.Discard()) }
 
-// Management is the sandbox's cluster, which is also the super cluster.
+// Management is a sandbox's cluster.
 type Management struct {
 	client.Client
 	Sandbox *sandbox.Sandbox
@@ -49,6 +50,44 @@ func Connect(t *testing.T) Management {
 	t.Helper()
 	box, err := sandbox.Current()
 	require.NoError(t, err, "stories run in a sandbox: use make test, make stories or make e2e")
+	return open(t, box)
+}
+
+// Another starts a second sandbox. The story's end, or ShutDown, removes it.
+func Another(t *testing.T) Management {
+	t.Helper()
+	const name = "elsewhere"
+	t.Cleanup(func() { Run(t, "", "bin/sandbox", "down", "--name", name) })
+	Run(t, "", "bin/sandbox", "up", "--name", name)
+	box, err := sandbox.Open(name)
+	require.NoError(t, err)
+	return open(t, box)
+}
+
+// ShutDown removes the sandbox and everything in it.
+func (m Management) ShutDown(t *testing.T) {
+	t.Helper()
+	Run(t, "", "bin/sandbox", "down", "--name", m.Sandbox.Name)
+}
+
+// Command is the command line of kubectl or clusterctl for this cluster.
+func (m Management) Command(program string, args ...string) []string {
+	return append([]string{"env", "KUBECONFIG=" + m.Sandbox.Kubeconfig(), filepath.Join(m.Sandbox.Dir(), "bin", program)}, args...)
+}
+
+// Clusterctl runs the real clusterctl against this cluster, and returns its standard output.
+func (m Management) Clusterctl(t *testing.T, args ...string) string {
+	t.Helper()
+	command := m.Command("clusterctl", args...)
+	var stderr strings.Builder
+	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	require.NoError(t, err, "%s\n%s", command, &stderr)
+	return string(out)
+}
+
+func open(t *testing.T, box *sandbox.Sandbox) Management {
 	config, err := clientcmd.BuildConfigFromFlags("", box.Kubeconfig())
 	require.NoError(t, err)
 	config.QPS = -1

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -35,6 +34,8 @@ type Tenant struct {
 	Management
 	Manifests
 	Name, Namespace string
+	// Remote is the super cluster, if that is not the management cluster.
+	Remote client.Client
 
 	// These are set by Login.
 	Kubeconfig string
@@ -63,10 +64,16 @@ var room = semaphore.NewWeighted(6)
 // The story's end deletes the namespace and checks that nothing is left.
 func NewTenant(t *testing.T, name string, machines int32) *Tenant {
 	t.Helper()
+	return Connect(t).NewTenant(t, name, machines)
+}
+
+// NewTenant is for a tenant of this cluster.
+func (m Management) NewTenant(t *testing.T, name string, machines int32) *Tenant {
+	t.Helper()
 	require.NoError(t, room.Acquire(t.Context(), int64(machines)))
 	leave := sync.OnceFunc(func() { room.Release(int64(machines)) })
 	t.Cleanup(leave)
-	tenant := &Tenant{Management: Connect(t), Name: name}
+	tenant := &Tenant{Management: m, Name: name}
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "story-"}}
 	require.NoError(t, tenant.Client.Create(t.Context(), namespace))
 	tenant.Namespace = namespace.Name
@@ -81,13 +88,18 @@ func NewTenant(t *testing.T, name string, machines int32) *Tenant {
 	return tenant
 }
 
+// Flavor is what clusterctl generates for the tenant.
+func (n *Tenant) Flavor(t *testing.T, flavor string, args ...string) string {
+	t.Helper()
+	return n.Clusterctl(t, append([]string{"generate", "cluster", n.Name, "-i", "nested", "-n", n.Namespace, "--flavor=" + flavor}, args...)...)
+}
+
 // Generate resets the manifests to what clusterctl generates.
 func (n *Tenant) Generate(t *testing.T) {
 	t.Helper()
-	text, err := exec.CommandContext(t.Context(), "clusterctl", "generate", "cluster", n.Name, "-i", "nested", "-n", n.Namespace).Output()
-	require.NoError(t, err)
+	text := n.Flavor(t, "")
 	n.Manifests = Manifests{&clusterv1.Cluster{}, &infrav1.NestedCluster{}, &controlplanev1.KubeadmControlPlane{}, &infrav1.NestedMachineTemplate{}, &clusterv1.MachineHealthCheck{}}
-	decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(string(text)))
+	decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(text))
 	for _, object := range n.objects() {
 		require.NoError(t, decoder.Decode(object))
 	}
@@ -115,12 +127,12 @@ func (n *Tenant) Start(t *testing.T, replicas int32) *Tenant {
 // Login gets the kubeconfig as a user does.
 func (n *Tenant) Login(t *testing.T) {
 	t.Helper()
-	text, err := exec.CommandContext(t.Context(), "clusterctl", "get", "kubeconfig", n.Name, "-n", n.Namespace).Output()
-	require.NoError(t, err)
+	text := []byte(n.Clusterctl(t, "get", "kubeconfig", n.Name, "-n", n.Namespace))
 	n.Kubeconfig = filepath.Join(t.TempDir(), "kubeconfig")
 	require.NoError(t, os.WriteFile(n.Kubeconfig, text, 0o600))
-	n.Config, err = clientcmd.RESTConfigFromKubeConfig(text)
+	config, err := clientcmd.RESTConfigFromKubeConfig(text)
 	require.NoError(t, err)
+	n.Config = config
 	n.Config.QPS = -1
 	n.API, err = kubernetes.NewForConfig(n.Config)
 	require.NoError(t, err)
@@ -192,7 +204,7 @@ func (n *Tenant) awaitGone(t *testing.T, object client.Object) {
 // dump prints what explains a failure, before the clean-up destroys it.
 func (n *Tenant) dump(t *testing.T) {
 	show := func(command ...string) {
-		out, _ := Try("", command...)
+		out, _ := Try("", n.Command(command[0], command[1:]...)...)
 		t.Logf("%s\n%s", strings.Join(command, " "), out)
 	}
 	show("clusterctl", "describe", "cluster", n.Name, "-n", n.Namespace, "--show-conditions", "all", "--grouping=false")

@@ -73,6 +73,9 @@ func (w *Writer) RequireNoneLost(t *testing.T) {
 	t.Logf("writes: %d acknowledged, none lost, %d failed; longest gap %.1f s", len(w.acknowledged), len(w.failures), w.longestGap.Seconds())
 }
 
+// LongestGap is how long the API was away. It is known once the Writer has stopped.
+func (w *Writer) LongestGap() time.Duration { return w.longestGap }
+
 // RequireKeptServing is RequireNoneLost for a story in which a replica fails. A client that is connected to an API
 // server without an etcd waits for the liveness probe to end that, which takes about 90 s.
 func (w *Writer) RequireKeptServing(t *testing.T) {

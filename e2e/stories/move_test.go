@@ -1,0 +1,124 @@
+//go:build slow
+
+package stories
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/e2e/sandbox"
+	"github.com/capn-provider/capn/e2e/story"
+)
+
+// These stories need the second sandbox, so they do not run beside others.
+
+func TestMoveLeavesPodsInANamedSuperCluster(t *testing.T) {
+	here, elsewhere := story.Connect(t), story.Another(t)
+	tenant := elsewhere.NewTenant(t, "stays", 4)
+	story.Run(t, "", "kubectl", "apply", "-f", filepath.Join(sandbox.Provider(".", "v0.1.0").Dir(here.Sandbox.Repository()), "super-cluster.yaml"))
+	require.NoError(t, elsewhere.Create(t.Context(), &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: tenant.Namespace, Name: "super"},
+		StringData: map[string]string{"value": remoteKubeconfig(t, here)},
+	}))
+	tenant.Remote = here.Client
+	tenant.NestedCluster.Spec.SuperCluster.KubeconfigSecretRef.Name = "super"
+	tenant.NestedCluster.Spec.Endpoint = infrav1.Endpoint{Type: infrav1.EndpointNodePort, Host: here.Sandbox.NodeIP()}
+	tenant.ControlPlane.Spec.Version = story.OldVersion
+	machines := tenant.Start(t, 3).Converge(t)
+	containers, writer := tenant.Containers(t), tenant.Write(t)
+
+	tenant.Move(t, here)
+
+	assert.Equal(t, machines, tenant.Converge(t))
+	assert.Equal(t, containers, tenant.Containers(t))
+	elsewhere.ShutDown(t)
+	tenant.EditControlPlane(t, func(spec *controlplanev1.KubeadmControlPlaneSpec) { spec.Version = story.Version })
+	tenant.RequireOnly(t, tenant.Converge(t))
+	writer.RequireNoneFailed(t)
+}
+
+// remoteKubeconfig has the token of the account that super-cluster.yaml makes.
+func remoteKubeconfig(t *testing.T, super story.Management) string {
+	var secret corev1.Secret
+	story.Eventually(t, "the account has a token", func(c *assert.CollectT) {
+		require.NoError(c, super.Get(t.Context(), client.ObjectKey{Namespace: "capn-remote", Name: "capn-manager-remote"}, &secret))
+		require.NotEmpty(c, secret.Data["token"])
+	})
+	config, err := clientcmd.LoadFromFile(super.Sandbox.Kubeconfig())
+	require.NoError(t, err)
+	require.NoError(t, clientcmdapi.FlattenConfig(config))
+	for name := range config.AuthInfos {
+		config.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: string(secret.Data["token"])}
+	}
+	text, err := clientcmd.Write(*config)
+	require.NoError(t, err)
+	return string(text)
+}
+
+func TestMoveTakesTheDataAlong(t *testing.T) {
+	here, elsewhere := story.Connect(t), story.Another(t)
+	one, three := here.NewTenant(t, "one", 3).Start(t, 1), elsewhere.NewTenant(t, "three", 3).Start(t, 3)
+	for _, tenant := range []*story.Tenant{one, three} {
+		tenant.Follow(t, here, elsewhere)
+		tenant.Fill(t, 100)
+	}
+	stored := map[*story.Tenant]map[string]types.UID{one: one.UIDs(t), three: three.UIDs(t)}
+
+	require.True(t, t.Run("through an unreachable source and a dying manager", func(t *testing.T) {
+		machines, containers := one.Converge(t), one.Containers(t)
+		story.Edit(t, one.Client, one.HealthCheck, func() { one.HealthCheck.Spec.Checks.NodeStartupTimeoutSeconds = new(int32(30)) })
+		source, writer := *one, one.Write(t)
+		require.NoError(t, here.Sandbox.Shun(t.Context(), elsewhere.Sandbox, true))
+
+		one.Move(t, elsewhere)
+
+		one.AwaitReadiness(t, "MoveStalled: The data has not arrived: the source does not answer. Make https://")
+		story.Throughout(40*time.Second, func() { require.Zero(t, one.Machine(t, machines[0]).DeletionTimestamp) })
+		assert.Equal(t, containers, source.Containers(t))
+		require.NoError(t, here.Sandbox.Shun(t.Context(), elsewhere.Sandbox, false))
+		for _, stage := range []string{"Copying the volumes", "The tenant is stopped"} {
+			require.Eventually(t, func() bool { return strings.Contains(one.Readiness(t), stage) }, story.Patience, 50*time.Millisecond, stage)
+			elsewhere.KillManager(t)
+		}
+		assert.Equal(t, machines, one.Converge(t))
+		writer.RequireNoneLost(t)
+		source.RequireNothingLeft(t)
+		story.Edit(t, one.Client, one.HealthCheck, func() { one.HealthCheck.Spec.Checks.NodeStartupTimeoutSeconds = new(int32(600)) })
+	}))
+
+	for _, tenant := range []*story.Tenant{one, three} { // for the first, this is the way back
+		machines, writer := tenant.Converge(t), tenant.Write(t)
+
+		tenant.Move(t, here)
+
+		assert.Equal(t, machines, tenant.Converge(t))
+		writer.RequireNoneLost(t)
+		t.Logf("with %d replica(s) and 100 MB, the API was away for %.1f s", len(machines), writer.LongestGap().Seconds())
+		assert.Less(t, writer.LongestGap(), time.Minute)
+	}
+
+	elsewhere.ShutDown(t)
+	for tenant, uids := range stored {
+		tenant.Follow(t, here)
+		assert.Subset(t, tenant.UIDs(t), uids)
+		tenant.Kubectl(t, "create", "configmap", "with-the-old-kubeconfig")
+	}
+	one.Scale(t, 3)
+	three.Scale(t, 1)
+	for tenant := range stored {
+		tenant.RequireOnly(t, tenant.Converge(t))
+	}
+}

@@ -1,0 +1,95 @@
+package story
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/host"
+)
+
+// Move runs clusterctl move, which returns before the data has followed.
+func (n *Tenant) Move(t *testing.T, target Management) {
+	t.Helper()
+	n.Clusterctl(t, "move", "-n", n.Namespace, "--to-kubeconfig", target.Sandbox.Kubeconfig())
+	n.Management = target
+}
+
+// Readiness is the NestedCluster's Ready condition, as "reason: message".
+func (n *Tenant) Readiness(t require.TestingT) string {
+	require.NoError(t, n.Get(context.Background(), client.ObjectKeyFromObject(n.NestedCluster), n.NestedCluster))
+	return conditions.GetReason(n.NestedCluster, infrav1.ReadyCondition) + ": " + conditions.GetMessage(n.NestedCluster, infrav1.ReadyCondition)
+}
+
+// AwaitReadiness waits until Readiness has this text.
+func (n *Tenant) AwaitReadiness(t *testing.T, text string) {
+	t.Helper()
+	Eventually(t, "the NestedCluster says "+text, func(c *assert.CollectT) { require.Contains(c, n.Readiness(c), text) })
+}
+
+// Follow makes the API client find a ClusterIP tenant in any of these clusters, as a client that runs beside it would.
+func (n *Tenant) Follow(t *testing.T, clusters ...Management) {
+	t.Helper()
+	namespace := n.HostNamespace()
+	n.Config.Dial = func(ctx context.Context, network, _ string) (net.Conn, error) {
+		for _, cluster := range clusters {
+			var pods corev1.PodList
+			if err := cluster.List(ctx, &pods, client.InNamespace(namespace), client.HasLabels{infrav1.ServingLabel}); err != nil {
+				return nil, err
+			}
+			for _, pod := range pods.Items {
+				if host.PodReady(&pod) {
+					return (&net.Dialer{Timeout: time.Second}).DialContext(ctx, network, net.JoinHostPort(pod.Status.PodIP, "6443"))
+				}
+			}
+		}
+		return nil, errors.New("no API server is ready")
+	}
+	var err error
+	n.API, err = kubernetes.NewForConfig(n.Config)
+	require.NoError(t, err)
+}
+
+// Fill stores so many megabytes that do not compress.
+func (n *Tenant) Fill(t *testing.T, megabytes int) {
+	t.Helper()
+	for i := range megabytes {
+		data := make([]byte, 1e6)
+		_, _ = rand.Read(data) // it never fails
+		object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("bulk-", i)}, BinaryData: map[string][]byte{"data": data}}
+		_, err := n.API.CoreV1().ConfigMaps(metav1.NamespacePublic).Create(t.Context(), object, metav1.CreateOptions{})
+		require.NoError(t, err)
+	}
+}
+
+// UIDs identifies the tenant's objects of the kinds that last.
+func (n *Tenant) UIDs(t *testing.T) map[string]types.UID {
+	t.Helper()
+	api, err := metadata.NewForConfig(n.Config)
+	require.NoError(t, err)
+	uids := map[string]types.UID{}
+	for _, kind := range []string{"configmaps", "namespaces", "nodes", "services", "serviceaccounts", "clusterroles.rbac.authorization.k8s.io"} {
+		list, err := api.Resource(schema.ParseGroupResource(kind).WithVersion("v1")).List(t.Context(), metav1.ListOptions{})
+		require.NoError(t, err)
+		for _, object := range list.Items {
+			uids[kind+"/"+object.Namespace+"/"+object.Name] = object.UID
+		}
+	}
+	return uids
+}
