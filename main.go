@@ -16,6 +16,7 @@ import (
 	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/offline"
 	"github.com/capn-provider/capn/internal/podrender"
+	"github.com/capn-provider/capn/internal/syncer"
 	"github.com/capn-provider/capn/internal/volumesync"
 )
 
@@ -29,7 +30,7 @@ func main() {
 		SilenceUsage: true,
 		Version:      path.Base(image),
 	}
-	root.AddCommand(managerCommand(), agentCommand(), renderCommand(), imagesCommand(), volumeCommand())
+	root.AddCommand(managerCommand(), agentCommand(), syncerCommand(), renderCommand(), imagesCommand(), volumeCommand())
 	if root.ExecuteContext(ctrl.SetupSignalHandler()) != nil {
 		os.Exit(1)
 	}
@@ -53,6 +54,15 @@ func agentCommand() *cobra.Command {
 		Short: "Play the kubelet for one machine; the manager runs this in the machine's pod",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return agent.Run(cmd.Context()) },
+	}
+}
+
+func syncerCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   names.Syncer,
+		Short: "Run one tenant's workloads in the super cluster; the manager runs this in the host namespace",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return syncer.Run(cmd.Context()) },
 	}
 }
 

@@ -3,6 +3,7 @@ package controllers
 import (
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -32,7 +33,7 @@ import (
 var (
 	clusterKinds = []client.Object{
 		&corev1.ConfigMap{}, &corev1.Service{}, &corev1.Pod{}, &corev1.ResourceQuota{}, &networkingv1.NetworkPolicy{}, &policyv1.PodDisruptionBudget{},
-		&networkingv1.Ingress{}, &coordinationv1.Lease{},
+		&networkingv1.Ingress{}, &coordinationv1.Lease{}, &appsv1.Deployment{}, &corev1.LimitRange{}, &rbacv1.RoleBinding{},
 	}
 	machineKinds = []client.Object{
 		&corev1.ConfigMap{}, &corev1.Service{}, &corev1.Pod{}, &corev1.PersistentVolumeClaim{}, &corev1.ServiceAccount{}, &rbacv1.Role{}, &rbacv1.RoleBinding{},

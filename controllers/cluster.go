@@ -83,7 +83,7 @@ func (r ClusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ c
 		outcome = health.Waiting(infrav1.WaitingForClusterReason, "Waiting for a Cluster whose spec.infrastructureRef names this object")
 	default:
 		outcome = run(ctx, s.checkSupport, s.connectAndHold, s.ensureNamespace, s.ensureNetwork, s.ensureEndpoint, s.setFailureDomains,
-			s.arrive, s.adopt, s.awaitRecovery, s.staySettled)
+			s.checkServiceRanges, s.arrive, s.adopt, s.awaitRecovery, s.staySettled)
 	}
 	result, _, err := r.report(nested, outcome)
 	if outcome != nil {
@@ -91,10 +91,15 @@ func (r ClusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ c
 	}
 	nested.Status.Initialization.Provisioned = new(true)
 	// This comes after the report, because MachineHealthCheck stops while a NestedCluster is not Ready.
-	if result, err = s.tendMachines(ctx); err == nil && result.IsZero() && conditions.IsFalse(nested, infrav1.EndpointReadyCondition) {
-		result.RequeueAfter = slowly
+	result, err = s.tendMachines(ctx)
+	syncerResult, syncerErr := s.tendSyncer(ctx)
+	if conditions.IsFalse(nested, infrav1.EndpointReadyCondition) {
+		result = util.LowestNonZeroResult(result, ctrl.Result{RequeueAfter: slowly})
 	}
-	return result, err
+	if err := errors.Join(err, syncerErr); err != nil {
+		return ctrl.Result{}, err
+	}
+	return util.LowestNonZeroResult(result, syncerResult), nil
 }
 
 // ensureIdentity stores what ties the tenant to its data, before anything is created.
@@ -123,8 +128,8 @@ func (r ClusterReconciler) ensureIdentity(ctx context.Context, nested *infrav1.N
 func (s *clusterScope) checkSupport(context.Context) error {
 	spec := s.nestedCluster.Spec
 	var problems []string
-	if spec.Workers.Type != infrav1.WorkersNone {
-		problems = append(problems, "spec.workers.type: only None is supported; create the cluster with that")
+	if spec.Workers.Type == infrav1.WorkersExternal {
+		problems = append(problems, "spec.workers.type: External is not supported; create the cluster with None or Virtual")
 	}
 	if spec.Hibernated != nil && *spec.Hibernated {
 		problems = append(problems, "spec.hibernated: hibernation is not supported and no pod was stopped; remove the field")
@@ -161,6 +166,9 @@ func (s *clusterScope) ensureNamespace(ctx context.Context) error {
 func (s *clusterScope) ensureNetwork(ctx context.Context) error {
 	if err := s.host().EnsureIsolation(ctx, s.Policy.HostNamespace); err != nil {
 		return err
+	}
+	if s.virtualWorkers() {
+		return s.host().EnsureInClusterEndpoint(ctx, s.namespace)
 	}
 	return s.host().EnsureEndpoint(ctx)
 }

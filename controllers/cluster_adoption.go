@@ -54,6 +54,9 @@ func (s *clusterScope) matchMachines(ctx context.Context, machines []infrav1.Nes
 	}
 	claimed, known, recorded, running := sets.New[string](), sets.New[string](), sets.New[string](), sets.New[string]()
 	for _, nested := range machines {
+		if isWorker(&nested) { // it has no record, and is made again from its spec
+			continue
+		}
 		if known.Insert(machineName(&nested)); nested.Spec.ProviderID != "" && nested.DeletionTimestamp.IsZero() {
 			claimed.Insert(machineName(&nested))
 		}

@@ -32,10 +32,15 @@ func (s *clusterScope) tearDown(ctx context.Context) error {
 
 func (s *clusterScope) cleanUp(ctx context.Context) error {
 	err := s.findNamespace(ctx)
-	if errors.Is(err, host.ErrForeignNamespace) || (err == nil && s.namespace == nil) {
+	switch {
+	case errors.Is(err, host.ErrForeignNamespace):
 		return nil
-	} else if err != nil {
+	case err != nil:
 		return err
+	case s.namespace == nil && s.cluster != nil && s.ending() && s.provisioned() && s.nestedCluster.Spec.DeletionPolicy == infrav1.DeletionPolicyDelete:
+		return s.destroyWorkloads(ctx)
+	case s.namespace == nil:
+		return nil
 	}
 	if s.cluster == nil {
 		// The Cluster may have moved, and another manager may be running this tenant.
@@ -88,7 +93,7 @@ func (s *clusterScope) awaitMachines(ctx context.Context) error {
 }
 
 func (s *clusterScope) retain(ctx context.Context) error {
-	if err := s.setAside(ctx); err != nil {
+	if err := run(ctx, s.setAside, s.stopWorkloads); err != nil {
 		return err
 	}
 	// A pod on a lost node is left to its kubelet: it keeps its name, so an adopter cannot start a second one.
@@ -110,6 +115,9 @@ func (s *clusterScope) retain(ctx context.Context) error {
 }
 
 func (s *clusterScope) destroy(ctx context.Context) error {
+	if err := s.destroyWorkloads(ctx); err != nil {
+		return err
+	}
 	pods, err := s.host().Stop(ctx)
 	errs := []error{err, s.host().DeleteNamespace(ctx, s.namespace)}
 	for _, pod := range pods {

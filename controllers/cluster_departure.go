@@ -164,6 +164,9 @@ func (s *clusterScope) movability(ctx context.Context) (reason, message string, 
 	if s.remote() {
 		return infrav1.PodsStayReason, "In a move the pods keep running in their super cluster, under the new manager.", nil
 	}
+	if s.virtualWorkers() {
+		return infrav1.WorkloadsBoundReason, "The tenant's workloads and their addresses belong to this cluster, so it cannot follow a move.", nil
+	}
 	address := s.nestedCluster.Spec.ControlPlaneEndpoint.Host
 	assigned, err := s.host().LoadBalancerAddress(ctx)
 	switch {

@@ -96,7 +96,7 @@ func TestForeignNamespaceIsNeitherUsedNorDeleted(t *testing.T) {
 func TestUnsupportedSettingsCreateNothing(t *testing.T) {
 	t.Parallel()
 	f := newCluster(t, newNamespace(t), "demo", infrav1.NestedClusterSpec{ClusterSettings: infrav1.ClusterSettings{
-		Workers: infrav1.Workers{Type: infrav1.WorkersVirtual}, Hibernated: new(true),
+		Workers: infrav1.Workers{Type: infrav1.WorkersExternal}, Hibernated: new(true),
 	}})
 
 	awaitReason(t, f.nested, infrav1.UnsupportedReason, "spec.workers.type", "spec.hibernated")

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/agentconfig"
 	"github.com/capn-provider/capn/internal/etcdmember"
 	"github.com/capn-provider/capn/internal/health"
 	"github.com/capn-provider/capn/internal/host"
@@ -137,20 +138,26 @@ func (s *tenantScope) stopPods(ctx context.Context, m *host.Machine) error {
 }
 
 func (s *tenantScope) removeNode(ctx context.Context, m *host.Machine, others []*host.Machine) error {
-	err := s.throughMember(ctx, serving(others), names.APIServer, func(via *host.Machine) error {
-		return s.super.Dial.API(ctx, via, func(ctx context.Context, api kubernetes.Interface) error {
-			return tenant.RemoveNode(ctx, api, m.Rendered.Agent)
-		})
-	})
+	err := s.removeNodeThrough(ctx, others, m.Rendered.Agent)
 	switch {
 	case err == nil || len(serving(others)) == 0:
 		return nil
 	case s.Clock.Since(m.RemovedAt) < cleanupPatience:
 		return health.Waiting(infrav1.DeletingReason, "Waiting to remove the Node from the tenant: %s", err).After(2 * soon)
 	}
-	s.Recorder.Eventf(s.nestedCluster, nil, corev1.EventTypeWarning, "NodeLeftBehind", "Delete", "%s",
-		head(fmt.Sprintf("Node %s may be left in the tenant; delete it there: %s", m.NodeName(), err), maxNote))
+	s.reportNodeLeft(m.NodeName(), err)
 	return nil
+}
+
+func (s *tenantScope) removeNodeThrough(ctx context.Context, machines []*host.Machine, node agentconfig.Config) error {
+	return s.throughMember(ctx, serving(machines), names.APIServer, func(via *host.Machine) error {
+		return s.super.Dial.API(ctx, via, func(ctx context.Context, api kubernetes.Interface) error { return tenant.RemoveNode(ctx, api, node) })
+	})
+}
+
+func (s *tenantScope) reportNodeLeft(node string, why error) {
+	s.Recorder.Eventf(s.nestedCluster, nil, corev1.EventTypeWarning, "NodeLeftBehind", "Delete", "%s",
+		head(fmt.Sprintf("Node %s may be left in the tenant; delete it there: %s", node, why), maxNote))
 }
 
 // throughMember calls try with each joined machine whose container is ready, until it succeeds.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -31,6 +32,8 @@ type machineScope struct {
 	nested  *infrav1.NestedMachine
 	// record is nil until the machine has been rendered.
 	record *host.Machine
+	// renewAt is when the certificates are due.
+	renewAt time.Time
 }
 
 // Reconcile implements reconcile.Reconciler.
@@ -63,6 +66,8 @@ func (r MachineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ c
 			controllerutil.RemoveFinalizer(s.nested, infrav1.NestedMachineFinalizer)
 			return ctrl.Result{}, nil
 		}
+	case s.machine != nil && !util.IsControlPlaneMachine(s.machine):
+		outcome = run(ctx, s.awaitOwners, s.ensureWorker)
 	case s.machine != nil && !s.machine.DeletionTimestamp.IsZero():
 		outcome = s.prepareToLeave(ctx)
 	default:
@@ -99,12 +104,13 @@ func (s *machineScope) awaitOwners(ctx context.Context) error {
 	switch {
 	case s.machine == nil || s.cluster == nil:
 		return health.Waiting(infrav1.WaitingForMachineReason, "Waiting for a Machine of an existing Cluster to own this object")
-	case !util.IsControlPlaneMachine(s.machine):
-		return health.Fault(infrav1.UnsupportedReason, "Machine %s is a worker, and a NestedMachine can only be a control plane machine; scale its MachineDeployment to 0", s.machine.Name)
 	case s.cluster.Spec.InfrastructureRef.Kind != "NestedCluster":
 		return health.Fault(infrav1.UnsupportedReason, "spec.infrastructureRef of Cluster %s must name a NestedCluster", s.cluster.Name)
 	case s.nestedCluster == nil || !ptr.Deref(s.cluster.Status.Initialization.InfrastructureProvisioned, false):
 		return health.Waiting(infrav1.WaitingForClusterInfrastructureReason, "Waiting for the NestedCluster to be provisioned")
+	case !util.IsControlPlaneMachine(s.machine) && !s.virtualWorkers():
+		return health.Fault(infrav1.UnsupportedReason, "Machine %s is a worker, which needs spec.workers.type Virtual in NestedCluster %s; "+
+			"scale its MachineDeployment to 0, or create the cluster with that type", s.machine.Name, s.nestedCluster.Name)
 	}
 	if s.ending() {
 		return health.Waiting(infrav1.DeletingReason, "The Cluster is being deleted")
@@ -123,6 +129,15 @@ func (s *machineScope) findRecord(ctx context.Context) (err error) {
 	if s.nestedCluster == nil || s.ending() {
 		return nil
 	}
+	if err := s.findHost(ctx); err != nil || s.namespace == nil {
+		return err
+	}
+	s.record, err = s.host().FindMachine(ctx, machineName(s.nested))
+	return err
+}
+
+// findHost leaves s.namespace nil if the tenant has none.
+func (s *machineScope) findHost(ctx context.Context) error {
 	if s.founded() && !s.provisioned() {
 		return health.Waiting(infrav1.WaitingForClusterInfrastructureReason, "Waiting for NestedCluster %s to adopt the tenant", s.nestedCluster.Name).After(slowly)
 	}
@@ -135,11 +150,7 @@ func (s *machineScope) findRecord(ctx context.Context) (err error) {
 		}
 		return err
 	}
-	if err := s.checkCustody(ctx); err != nil {
-		return err
-	}
-	s.record, err = s.host().FindMachine(ctx, machineName(s.nested))
-	return err
+	return s.checkCustody(ctx)
 }
 
 // machineName is known even when the Machine is gone.

@@ -70,8 +70,10 @@ func (s *machineScope) removeHook(ctx context.Context) error {
 
 // tearDown returns nil when the NestedMachine may go. What it does not remove falls to the NestedCluster.
 func (s *machineScope) tearDown(ctx context.Context) error {
-	if err := run(ctx, s.removeHook, s.findRecord); err != nil || s.record == nil {
+	if err := run(ctx, s.removeHook, s.findRecord); err != nil {
 		return err
+	} else if s.record == nil {
+		return s.removeWorker(ctx)
 	}
 	if !s.namespace.DeletionTimestamp.IsZero() {
 		return nil

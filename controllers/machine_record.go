@@ -67,6 +67,10 @@ func (s *machineScope) render(ctx context.Context) (_ *podrender.Machine, init b
 	if err != nil {
 		return nil, false, err
 	}
+	ranges, err := s.superServiceRanges(ctx)
+	if err != nil {
+		return nil, false, err
+	}
 	staying := machines.Filter(collections.ActiveMachines, func(other *clusterv1.Machine) bool {
 		return other.Name != s.machine.Name && conditions.IsTrue(other, clusterv1.MachineUpToDateCondition)
 	})
@@ -76,27 +80,28 @@ func (s *machineScope) render(ctx context.Context) (_ *podrender.Machine, init b
 		return nil, false, invalid(err)
 	}
 	rendered, err := podrender.ControlPlane(podrender.Input{
-		Cluster:       s.cluster,
-		NestedCluster: s.nestedCluster,
-		Machine:       s.machine,
-		Settings:      s.nested.Spec.MachineSettings,
-		Config:        config.Spec,
-		Init:          data.Init,
-		Files:         data.Files,
-		Staying:       slices.Sorted(maps.Keys(staying)),
-		SuperIPFamily: endpoint.Spec.IPFamilies[0],
-		AgentImage:    s.AgentImage,
-		ImageMirror:   s.ImageMirror,
-		Limits: podrender.Limits{
-			ImageRepositories: s.Policy.ImageRepositories,
-			PriorityClasses:   s.Policy.PriorityClasses,
-			StorageClasses:    s.Policy.StorageClasses,
-		},
+		Cluster:            s.cluster,
+		NestedCluster:      s.nestedCluster,
+		Machine:            s.machine,
+		Settings:           s.nested.Spec.MachineSettings,
+		Config:             config.Spec,
+		Init:               data.Init,
+		Files:              data.Files,
+		Staying:            slices.Sorted(maps.Keys(staying)),
+		SuperIPFamily:      endpoint.Spec.IPFamilies[0],
+		SuperServiceRanges: ranges,
+		AgentImage:         s.AgentImage,
+		ImageMirror:        s.ImageMirror,
+		Limits:             s.limits(),
 	})
 	if err != nil {
 		return nil, false, invalid(err)
 	}
 	return rendered, data.Init, nil
+}
+
+func (p *Provider) limits() podrender.Limits {
+	return podrender.Limits{ImageRepositories: p.Policy.ImageRepositories, PriorityClasses: p.Policy.PriorityClasses, StorageClasses: p.Policy.StorageClasses}
 }
 
 func (s *tenantScope) controlPlaneMachines(ctx context.Context) (collections.Machines, error) {

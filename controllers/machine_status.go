@@ -61,14 +61,18 @@ func (s *machineScope) setStatus(ctx context.Context, pods host.Pods) error {
 	s.nested.Spec.ProviderID = record.Rendered.Agent.Node.ProviderID
 	status.Initialization.Provisioned = new(true)
 	service, err := record.FindService(ctx)
-	if service == nil {
-		return err
+	if service != nil {
+		status.Addresses = addressesOf(service)
 	}
-	status.Addresses = []clusterv1.MachineAddress{{Type: clusterv1.MachineInternalDNS, Address: names.ServiceDNS(service.Name, service.Namespace)}}
+	return err
+}
+
+func addressesOf(service *corev1.Service) []clusterv1.MachineAddress {
+	addresses := []clusterv1.MachineAddress{{Type: clusterv1.MachineInternalDNS, Address: names.ServiceDNS(service.Name, service.Namespace)}}
 	for _, ip := range service.Spec.ClusterIPs {
-		status.Addresses = append(status.Addresses, clusterv1.MachineAddress{Type: clusterv1.MachineInternalIP, Address: ip})
+		addresses = append(addresses, clusterv1.MachineAddress{Type: clusterv1.MachineInternalIP, Address: ip})
 	}
-	return nil
+	return addresses
 }
 
 // imageVersion is the image's tag, or its digest if it has no tag.
@@ -91,12 +95,15 @@ func (s *machineScope) reportMachine(outcome error) (ctrl.Result, error) {
 	result, changed, err := s.report(s.nested, outcome)
 	if finding := asFinding(outcome); changed && finding != nil && finding.Log != "" {
 		// On the NestedCluster, because remediation is about to delete the machine and its logs.
-		title := "Last lines from machine " + s.record.NodeName() + ":\n"
+		title := "Last lines from machine " + machineName(s.nested) + ":\n"
 		s.Recorder.Eventf(s.nestedCluster, s.nested, corev1.EventTypeWarning, infrav1.ContainerFailedReason, "Reconcile",
 			"%s%s", title, tail(finding.Log, maxNote-len(title)))
 	}
+	if s.record != nil {
+		s.renewAt = s.record.RenewAt
+	}
 	if outcome == nil {
-		result.RequeueAfter = max(soon, s.record.RenewAt.Sub(s.Clock.Now()))
+		result.RequeueAfter = max(soon, s.renewAt.Sub(s.Clock.Now()))
 	}
 	return result, err
 }

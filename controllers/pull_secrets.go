@@ -35,20 +35,25 @@ func (s *tenantScope) copyOperatorPullSecrets(ctx context.Context) error {
 	return nil
 }
 
-// ensurePullSecrets copies registry credentials while a pod may need them. It copies no other kind of Secret.
+// ensurePullSecrets copies registry credentials while a pod may need them.
 func (s *machineScope) ensurePullSecrets(ctx context.Context) error {
 	pods, err := s.record.Pods(ctx, s.super.Client)
 	if err != nil || pods.Ready() {
 		return err
 	}
+	return s.copyPullSecrets(ctx, s.record.EnsurePullSecret, s.record.Joined)
+}
+
+// copyPullSecrets copies no other kind of Secret. The pods of a machine that has joined come back with the copy that they had.
+func (s *machineScope) copyPullSecrets(ctx context.Context, store func(context.Context, int, *corev1.Secret) error, joined bool) error {
 	for i, ref := range s.nested.Spec.ImagePullSecrets {
 		secret, err := s.findSecret(ctx, ref.Name)
 		switch {
 		case forRegistry(secret):
-			if err = s.record.EnsurePullSecret(ctx, i, secret); err == nil {
+			if err = store(ctx, i, secret); err == nil {
 				err = s.editSecret(ctx, ref.Name, labelForMove)
 			}
-		case err == nil && !s.record.Joined: // a member's pods come back with the copy that they had
+		case err == nil && !joined:
 			err = health.Fault(infrav1.InvalidConfigurationReason, "spec.imagePullSecrets[%d]: namespace %s has no Secret %s with registry credentials; "+
 				"create it with kubectl create secret docker-registry", i, s.nested.Namespace, ref.Name).After(slowly)
 		}

@@ -3,7 +3,7 @@ package controllers
 // What the manager reads and writes on the management side. It cannot list or watch Secrets.
 //
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedclusters;nestedmachines,verbs=get;list;watch;patch
-// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedclusters/status;nestedmachines/status,verbs=patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedclusters/status;nestedmachines/status;nestedmachinetemplates/status,verbs=patch
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedmachinetemplates,verbs=list;watch
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters,verbs=list;watch
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines,verbs=list;watch;patch

@@ -51,7 +51,11 @@ func (s *tenantScope) ensureSurroundings(ctx context.Context, m *host.Machine, p
 	}
 	now := s.Clock.Now()
 	if fresh := now.Sub(service.CreationTimestamp.Time) < slowly; fresh || !pods.Ready() || !now.Before(m.RenewAt) {
-		if err := m.EnsureSecret(ctx, service, now); err != nil {
+		addresses, err := s.apiAddresses(ctx)
+		if err == nil {
+			err = m.EnsureSecret(ctx, service, addresses, now)
+		}
+		if err != nil {
 			return err
 		}
 	}

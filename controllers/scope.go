@@ -95,6 +95,10 @@ func (s *tenantScope) provisioned() bool {
 	return s.nestedCluster.Status.Initialization.Provisioned != nil
 }
 
+func (s *tenantScope) virtualWorkers() bool {
+	return s.nestedCluster.Spec.Workers.Type == infrav1.WorkersVirtual
+}
+
 // ending is true once the whole tenant is on its way out.
 func (s *tenantScope) ending() bool { return !s.cluster.DeletionTimestamp.IsZero() }
 

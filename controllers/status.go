@@ -28,7 +28,8 @@ const (
 )
 
 var ownedConditions = patch.WithOwnedConditions{Conditions: []string{
-	infrav1.ReadyCondition, infrav1.SettingsHonouredCondition, infrav1.EndpointReadyCondition, infrav1.MovableCondition, clusterv1.PausedCondition,
+	infrav1.ReadyCondition, infrav1.SettingsHonouredCondition, infrav1.EndpointReadyCondition, infrav1.MovableCondition, infrav1.SyncerReadyCondition,
+	clusterv1.PausedCondition,
 }}
 
 // report turns the outcome of the steps into the Ready condition, an event if that is news, and what to do next.
@@ -36,21 +37,10 @@ func (p *Provider) report(object paused.ConditionSetter, outcome error) (result 
 	if errors.Is(outcome, errBusy) || apierrors.IsConflict(outcome) {
 		return ctrl.Result{RequeueAfter: soon}, false, nil
 	}
-	finding := asFinding(outcome)
-	if apierrors.IsForbidden(outcome) || apierrors.IsInvalid(outcome) {
-		finding = health.Fault(infrav1.RefusedBySuperClusterReason, "%s", outcome).After(slowly)
-	}
-
-	ready := metav1.Condition{Type: infrav1.ReadyCondition, Status: metav1.ConditionTrue, Reason: infrav1.ReadyReason}
-	switch {
-	case finding != nil:
-		ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, finding.Reason, head(finding.Message, maxMessage)
+	ready, finding := conditionFor(infrav1.ReadyCondition, outcome)
+	if finding != nil {
 		result.RequeueAfter = finding.Recheck
-		if finding.Unknown {
-			ready.Status = metav1.ConditionUnknown
-		}
-	case outcome != nil:
-		ready.Status, ready.Reason, ready.Message = metav1.ConditionUnknown, infrav1.InternalErrorReason, head(outcome.Error(), maxMessage)
+	} else {
 		err = outcome
 	}
 	old := conditions.Get(object, ready.Type)
@@ -63,6 +53,25 @@ func (p *Provider) report(object paused.ConditionSetter, outcome error) (result 
 		p.Recorder.Eventf(object, nil, corev1.EventTypeNormal, ready.Reason, "Reconcile", "%s is ready", object.GetName())
 	}
 	return result, changed, err
+}
+
+// conditionFor also returns the finding, unless the outcome is nil or an error to retry.
+func conditionFor(conditionType string, outcome error) (metav1.Condition, *health.Finding) {
+	finding := asFinding(outcome)
+	if apierrors.IsForbidden(outcome) || apierrors.IsInvalid(outcome) {
+		finding = health.Fault(infrav1.RefusedBySuperClusterReason, "%s", outcome).After(slowly)
+	}
+	condition := metav1.Condition{Type: conditionType, Status: metav1.ConditionTrue, Reason: infrav1.ReadyReason}
+	switch {
+	case finding != nil:
+		condition.Status, condition.Reason, condition.Message = metav1.ConditionFalse, finding.Reason, head(finding.Message, maxMessage)
+		if finding.Unknown {
+			condition.Status = metav1.ConditionUnknown
+		}
+	case outcome != nil:
+		condition.Status, condition.Reason, condition.Message = metav1.ConditionUnknown, infrav1.InternalErrorReason, head(outcome.Error(), maxMessage)
+	}
+	return condition, finding
 }
 
 func head(text string, limit int) string {

@@ -171,6 +171,7 @@ func (s *site) startManager(ctx context.Context, t require.TestingT) {
 	}
 	require.NoError(t, controllers.ClusterReconciler{Provider: provider}.Setup(ctx, mgr, workers()))
 	require.NoError(t, controllers.MachineReconciler{Provider: provider}.Setup(ctx, mgr, workers()))
+	require.NoError(t, controllers.TemplateReconciler{Provider: provider}.Setup(mgr))
 	go func() { assert.NoError(t, mgr.Start(ctx)) }()
 }
 

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
@@ -68,6 +69,7 @@ func (r ClusterReconciler) Setup(ctx context.Context, mgr ctrl.Manager, options 
 	watches := []superWatch{
 		{kind: &corev1.Namespace{}, handler: ofTenant},
 		{kind: &discoveryv1.EndpointSlice{}, handler: all},
+		{kind: &storagev1.StorageClass{}, handler: all},
 		{kind: &corev1.Node{}, handler: all, predicates: []predicate.Predicate{nodeChanged}},
 	}
 	for _, kind := range clusterKinds {

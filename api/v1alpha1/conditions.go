@@ -3,7 +3,7 @@ package v1alpha1
 // Condition types. Both kinds also report Cluster API's Paused condition.
 const (
 	// ReadyCondition on a NestedCluster means that its host namespace and endpoint exist, whatever the health of
-	// its machines. On a NestedMachine it means that all five containers are ready.
+	// its machines. On a NestedMachine it means that all its containers are ready.
 	ReadyCondition = "Ready"
 	// SettingsHonouredCondition on a NestedMachine is False, with a list, when kubeadm settings that mean
 	// nothing for a pod were left out. It does not affect readiness.
@@ -13,6 +13,9 @@ const (
 	EndpointReadyCondition = "EndpointReady"
 	// MovableCondition on a NestedCluster says what clusterctl move would do with the tenant.
 	MovableCondition = "Movable"
+	// SyncerReadyCondition on a NestedCluster with Virtual workers is True while its syncer runs.
+	// It does not affect readiness.
+	SyncerReadyCondition = "SyncerReady"
 )
 
 // Reasons of either kind's Ready condition.
@@ -68,6 +71,7 @@ const (
 	PodsStayReason         = "PodsStay"
 	TenantFollowsReason    = "TenantFollows"
 	EndpointBoundReason    = "EndpointBound"
+	WorkloadsBoundReason   = "WorkloadsBound"
 	NoMoveSourceURLReason  = "NoMoveSourceURL"
 	TenantNotSettledReason = "TenantNotSettled"
 )

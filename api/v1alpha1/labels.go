@@ -6,11 +6,17 @@ const (
 	TenantLabel = "capn.cluster.x-k8s.io/tenant"
 	// MachineLabel holds the name of a machine's objects in the host namespace.
 	MachineLabel = "capn.cluster.x-k8s.io/machine"
-	// PodLabel tells a machine's two pods apart: "api" or "controllers". The pod that copies its volume is "volume".
+	// PodLabel tells a machine's two pods apart: "api" or "controllers". The pod that copies its volume is "volume",
+	// a worker's is "worker", and the syncer's is "syncer".
 	PodLabel = "capn.cluster.x-k8s.io/pod"
 	// ServingLabel is "true" on the pods that back the control plane endpoint.
 	ServingLabel = "capn.cluster.x-k8s.io/serving"
+	// WorkloadsLabel is "true" on a namespace that holds a tenant's workloads.
+	WorkloadsLabel = "capn.cluster.x-k8s.io/workloads"
 )
+
+// WorkerLabel is "true" on the Nodes of a tenant whose pods run in the super cluster.
+const WorkerLabel = "capn.cluster.x-k8s.io/virtual-worker"
 
 // Annotations that the manager writes.
 const (
@@ -35,8 +41,12 @@ const (
 	HeldSecretAnnotation = "capn.cluster.x-k8s.io/held-secret"
 	// CleanedUpAnnotation is on a deleting NestedCluster that has no more need of its super cluster.
 	CleanedUpAnnotation = "capn.cluster.x-k8s.io/cleaned-up"
-	// CopiedAnnotationsAnnotation lists the annotations that an object has from spec.endpoint.
+	// CopiedAnnotationsAnnotation lists the annotations that an object has from spec.endpoint, or from a tenant's object.
 	CopiedAnnotationsAnnotation = "capn.cluster.x-k8s.io/copied-annotations"
+	// APIAddressAnnotation, on a host namespace, is the endpoint's ClusterIP, which workloads keep for life.
+	APIAddressAnnotation = "capn.cluster.x-k8s.io/api-address"
+	// RenewAtAnnotation is when the certificates of a worker or of the syncer are due.
+	RenewAtAnnotation = "capn.cluster.x-k8s.io/renew-at"
 	// DrainHookAnnotation holds a deleting Machine until its API server has closed its connections.
 	DrainHookAnnotation = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/capn-drain"
 )

@@ -129,13 +129,26 @@ type SecretKeyReference struct {
 }
 
 // Workers says what runs a tenant's pods.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.virtual) || self.type == 'Virtual'",fieldPath=".virtual",message="virtual needs type Virtual; remove it, or create the cluster with that type"
 type Workers struct {
-	// type is None for a tenant that is only an API. Virtual (pods run in the super cluster) and External
-	// (real kubelets join) are not supported by this release. It cannot be changed later.
+	// type is None for a tenant that is only an API, or Virtual for one whose pods run in the super cluster.
+	// External (real kubelets join) is not supported by this release. It cannot be changed later.
 	// +optional
 	// +kubebuilder:default=None
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="workers.type cannot be changed; create a new cluster"
 	Type WorkersType `json:"type,omitempty"`
+
+	// virtual holds the settings of type Virtual.
+	// +optional
+	Virtual VirtualWorkers `json:"virtual,omitempty,omitzero"`
+}
+
+// VirtualWorkers are the settings of a tenant whose pods run in the super cluster.
+type VirtualWorkers struct {
+	// syncerResources are the syncer's requests and limits. It requests 10m of CPU and 48Mi of memory by default.
+	// +optional
+	SyncerResources Resources `json:"syncerResources,omitempty,omitzero"`
 }
 
 // WorkersType is a kind of worker.
@@ -171,7 +184,7 @@ const (
 
 // NestedClusterStatus is the observed state of a NestedCluster.
 type NestedClusterStatus struct {
-	// conditions are Ready, EndpointReady, Movable and Paused.
+	// conditions are Ready, EndpointReady, Movable, SyncerReady and Paused.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
@@ -188,6 +201,10 @@ type NestedClusterStatus struct {
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=100
 	FailureDomains []clusterv1.FailureDomain `json:"failureDomains,omitempty"`
+
+	// workloadNamespace is the namespace in the super cluster that holds the pods of Virtual workers.
+	// +optional
+	WorkloadNamespace string `json:"workloadNamespace,omitempty"`
 }
 
 // Initialization reports first provisioning, as Cluster API's contract requires.

@@ -7,8 +7,8 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
-// NestedMachine is a control plane machine that runs as two pods and a volume in the super cluster.
-// KubeadmControlPlane creates it from a NestedMachineTemplate.
+// NestedMachine is a machine that runs in the super cluster: two pods and a volume for the control plane, or one pod
+// for a virtual worker. KubeadmControlPlane or a MachineSet creates it from a NestedMachineTemplate.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=cluster-api
@@ -50,7 +50,7 @@ type NestedMachineSpec struct {
 
 // MachineSettings is the part of a NestedMachine's spec that a template can carry.
 type MachineSettings struct {
-	// storage is the PersistentVolumeClaim that holds etcd's data.
+	// storage is the PersistentVolumeClaim that holds etcd's data. A worker has none.
 	// +optional
 	Storage Storage `json:"storage,omitempty,omitzero"`
 
@@ -69,6 +69,12 @@ type MachineSettings struct {
 	// +kubebuilder:validation:MaxItems=16
 	// +kubebuilder:validation:items:XValidation:rule="has(self.name) && size(self.name) > 0",message="name the Secret"
 	ImagePullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets,omitempty"`
+
+	// capacity is what a worker's Node offers to the tenant's scheduler. It reserves nothing in the super cluster.
+	// What is left out defaults to 16 CPUs, 64Gi of memory, 256Gi of ephemeral storage and 110 pods.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=32
+	Capacity corev1.ResourceList `json:"capacity,omitempty"`
 }
 
 // Storage describes a machine's etcd volume.
@@ -174,11 +180,11 @@ type NestedMachineStatus struct {
 	// +optional
 	HostNamespace string `json:"hostNamespace,omitempty"`
 
-	// hostName is the name of the machine's Service and volume there. Its pods add -api and -controllers to it.
+	// hostName is the name of the machine's Service and volume there. Its pods add -api, -controllers or -worker to it.
 	// +optional
 	HostName string `json:"hostName,omitempty"`
 
-	// superNode is the node of the super cluster that runs etcd and the API server.
+	// superNode is the node of the super cluster that runs etcd and the API server, or a worker's agent.
 	// +optional
 	SuperNode string `json:"superNode,omitempty"`
 

@@ -1,6 +1,7 @@
 package v1alpha1
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
@@ -63,11 +64,12 @@ type NestedClusterTemplateList struct {
 	Items           []NestedClusterTemplate `json:"items"`
 }
 
-// NestedMachineTemplate is what KubeadmControlPlane makes NestedMachines from. Its spec.template.spec is
-// immutable: to roll out a change, create a new template and refer to that.
+// NestedMachineTemplate is what KubeadmControlPlane or a MachineSet makes NestedMachines from. Its
+// spec.template.spec is immutable: to roll out a change, create a new template and refer to that.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=cluster-api
+// +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Storage Class",type=string,JSONPath=`.spec.template.spec.storage.className`
 // +kubebuilder:printcolumn:name="Size",type=string,JSONPath=`.spec.template.spec.storage.size`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
@@ -78,6 +80,32 @@ type NestedMachineTemplate struct {
 	// spec holds the template.
 	// +required
 	Spec NestedMachineTemplateSpec `json:"spec"`
+
+	// status lets the cluster autoscaler scale a MachineDeployment up from zero.
+	// +optional
+	Status NestedMachineTemplateStatus `json:"status,omitempty,omitzero"`
+}
+
+// NestedMachineTemplateStatus describes the Node of a worker made from the template.
+type NestedMachineTemplateStatus struct {
+	// capacity is spec.template.spec.capacity with its defaults.
+	// +optional
+	Capacity corev1.ResourceList `json:"capacity,omitempty"`
+
+	// nodeInfo is the Node's platform.
+	// +optional
+	NodeInfo NodeInfo `json:"nodeInfo,omitempty,omitzero"`
+}
+
+// NodeInfo is a Node's platform.
+type NodeInfo struct {
+	// architecture is the one that placement.nodeSelector asks for, or else the manager's.
+	// +optional
+	Architecture string `json:"architecture,omitempty"`
+
+	// operatingSystem is linux.
+	// +optional
+	OperatingSystem string `json:"operatingSystem,omitempty"`
 }
 
 // NestedMachineTemplateSpec holds a machine template.

@@ -18,13 +18,13 @@ spec:
     - expression: "object.kind != 'NestedMachineTemplate' || dyn(object).spec.template.spec == dyn(oldObject).spec.template.spec"
       message: >-
         spec.template.spec is immutable, because a change would roll nothing out; create a new
-        NestedMachineTemplate and name it in the KubeadmControlPlane
+        NestedMachineTemplate and name it in the KubeadmControlPlane or MachineDeployment
     - expression: >-
         object.kind != 'NestedMachine' || [object, oldObject].all(o, dyn(o).spec.all(field, field == 'providerID' ||
         field in dyn(object).spec && field in dyn(oldObject).spec && dyn(object).spec[field] == dyn(oldObject).spec[field]))
       message: >-
         spec is immutable, because the pods are rendered once; create a new NestedMachineTemplate and name it in the
-        KubeadmControlPlane
+        KubeadmControlPlane or MachineDeployment
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -7,7 +7,7 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-      - apiGroups: ["", coordination.k8s.io, gateway.networking.k8s.io, networking.k8s.io, policy, rbac.authorization.k8s.io]
+      - apiGroups: ["", apps, coordination.k8s.io, gateway.networking.k8s.io, networking.k8s.io, policy, rbac.authorization.k8s.io]
         apiVersions: ["*"]
         operations: [CREATE, UPDATE, DELETE, CONNECT]
         resources: ["*/*"]
@@ -44,8 +44,9 @@ spec:
       reason: Forbidden
     - expression: >-
         request.resource.resource != 'namespaces' || object == null ||
-        dyn(object).metadata.?labels[?'pod-security.kubernetes.io/enforce'].orValue('') == 'restricted'
-      message: a host namespace must enforce Pod Security restricted
+        dyn(object).metadata.?labels[?'pod-security.kubernetes.io/enforce'].orValue('') in (
+        variables.namespaces.all(n, 'capn.cluster.x-k8s.io/workloads' in n.metadata.?labels.orValue({})) ? ['baseline', 'restricted'] : ['restricted'])
+      message: a host namespace must enforce Pod Security restricted, and a workload namespace at least baseline
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -10,5 +10,6 @@ resources:
   - ../crd
   - ../rbac
   - ../confined
+  - ../workloads
   - ../admission
   - ../manager

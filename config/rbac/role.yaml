@@ -74,6 +74,7 @@ rules:
   resources:
   - nestedclusters/status
   - nestedmachines/status
+  - nestedmachinetemplates/status
   verbs:
   - patch
 - apiGroups:

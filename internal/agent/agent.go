@@ -39,6 +39,9 @@ func Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if config.Worker != nil {
+		return runWorker(ctx, config, superConfig)
+	}
 	super, err := kubernetes.NewForConfig(superConfig)
 	if err != nil {
 		return err
@@ -55,6 +58,19 @@ func Run(ctx context.Context) error {
 	node := &vnode.VirtualNode{Config: config, Tenant: tenant, Observe: pods.observe, Access: access, LookupHost: net.DefaultResolver.LookupHost}
 	go node.Run(ctx, pods.changed)
 	return serve(ctx, node, superConfig)
+}
+
+func runWorker(ctx context.Context, config agentconfig.Config, super *rest.Config) error {
+	tenant, err := tenantClient(config, func() bool { return false })
+	if err != nil {
+		return err
+	}
+	node := &vnode.VirtualNode{Config: config, Tenant: tenant, LookupHost: net.DefaultResolver.LookupHost}
+	if err := node.Register(ctx); err != nil {
+		return err
+	}
+	go node.Run(ctx, nil)
+	return serve(ctx, node, super)
 }
 
 // access is read each time, because the kubelet updates the file. Anything but Full shows nothing.

@@ -17,18 +17,15 @@ import (
 func tenantClient(config agentconfig.Config, ownUp func() bool) (kubernetes.Interface, error) {
 	own := fmt.Sprintf("%s:%d", names.ServiceDNS(config.Host, config.Namespace), config.APIServerPort)
 	endpoint := fmt.Sprintf("%s:%d", names.ServiceDNS(names.EndpointService, config.Namespace), names.EndpointPort)
+	credentials := agentconfig.ClientTLS(agentconfig.ClientCert)
+	// HTTP/2 would keep using a connection to a dead pod for 45 s. HTTP/1.1 drops it at the first timeout.
+	credentials.NextProtos = []string{"http/1.1"}
 	return kubernetes.NewForConfig(&rest.Config{
-		Host: "https://" + own,
-		TLSClientConfig: rest.TLSClientConfig{
-			CAFile:   certFile("ca.crt"),
-			CertFile: certFile(agentconfig.ClientCert + ".crt"),
-			KeyFile:  certFile(agentconfig.ClientCert + ".key"),
-			// HTTP/2 would keep using a connection to a dead pod for 45 s. HTTP/1.1 drops it at the first timeout.
-			NextProtos: []string{"http/1.1"},
-		},
-		ContentConfig: rest.ContentConfig{ContentType: runtime.ContentTypeProtobuf},
-		QPS:           50,
-		Burst:         100,
+		Host:            "https://" + own,
+		TLSClientConfig: credentials,
+		ContentConfig:   rest.ContentConfig{ContentType: runtime.ContentTypeProtobuf},
+		QPS:             50,
+		Burst:           100,
 		WrapTransport: func(next http.RoundTripper) http.RoundTripper {
 			return &fallback{next: next, endpoint: endpoint, ownUp: ownUp}
 		},

@@ -3,7 +3,10 @@
 package agentconfig
 
 import (
+	"path"
+
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/rest"
 )
 
 // Where the agent's container finds its files.
@@ -28,6 +31,11 @@ const (
 	ClientCert = "kubelet-client"
 )
 
+// ClientTLS names the files in CertDir with which a certificate's holder reaches the tenant's API.
+func ClientTLS(name string) rest.TLSClientConfig {
+	return rest.TLSClientConfig{CAFile: path.Join(CertDir, "ca.crt"), CertFile: path.Join(CertDir, name+".crt"), KeyFile: path.Join(CertDir, name+".key")}
+}
+
 // Config describes one machine to its agent.
 type Config struct {
 	// Namespace and Host name the machine's objects in the super cluster.
@@ -37,6 +45,15 @@ type Config struct {
 	APIServerPort int32       `json:"apiServerPort"`
 	Node          Node        `json:"node"`
 	Components    []Component `json:"components"`
+	// Worker is set on a worker, which has no components.
+	Worker *Worker `json:"worker,omitempty"`
+}
+
+// Worker is a virtual node that takes pods.
+type Worker struct {
+	// Namespace is the workload namespace.
+	Namespace string              `json:"namespace"`
+	Capacity  corev1.ResourceList `json:"capacity"`
 }
 
 // Node is what kubeadm and the kubelet would register.

@@ -26,6 +26,11 @@ func Machine(ctx context.Context, m *host.Machine, pods host.Pods) (*Finding, er
 	return pod(ctx, m, m.Rendered.ControllersPod, pods.Controllers)
 }
 
+// Pod returns what is wrong with a pod that holds no data, or nil.
+func Pod(ctx context.Context, tenant host.Tenant, desired, current *corev1.Pod) (*Finding, error) {
+	return pod(ctx, &host.Machine{Tenant: tenant}, desired, current)
+}
+
 const lostDataRemedy = "With other healthy replicas, delete this Machine or let a MachineHealthCheck replace it."
 
 func volume(ctx context.Context, m *host.Machine) (*Finding, error) {

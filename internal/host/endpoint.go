@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -15,14 +16,35 @@ import (
 
 // EnsureEndpoint maintains the Service that leads to the serving API servers.
 func (t Tenant) EnsureEndpoint(ctx context.Context) error {
+	_, err := t.ensureEndpoint(ctx, "")
+	return err
+}
+
+// EnsureInClusterEndpoint is EnsureEndpoint for a tenant whose pods know the Service as "kubernetes". They keep its
+// address for life, so a lost Service gets the same one again, unless that was taken meanwhile.
+func (t Tenant) EnsureInClusterEndpoint(ctx context.Context, namespace *corev1.Namespace) error {
+	inCluster := corev1.ServicePort{Name: "in-cluster", Port: names.InClusterPort}
+	service, err := t.ensureEndpoint(ctx, namespace.Annotations[infrav1.APIAddressAnnotation], inCluster)
+	if apierrors.IsInvalid(err) {
+		service, err = t.ensureEndpoint(ctx, "", inCluster)
+	}
+	if err != nil || service.UID == "" { // the cache has yet to see it
+		return err
+	}
+	return t.Mark(ctx, namespace, map[string]string{infrav1.APIAddressAnnotation: service.Spec.ClusterIP})
+}
+
+func (t Tenant) ensureEndpoint(ctx context.Context, address string, morePorts ...corev1.ServicePort) (*corev1.Service, error) {
 	service := &corev1.Service{ObjectMeta: t.meta(names.EndpointService)}
-	return t.ensure(ctx, service, func() {
+	return service, t.ensure(ctx, service, func() {
 		service.Spec.Selector = map[string]string{infrav1.ServingLabel: "true"}
-		if len(service.Spec.Ports) == 0 {
-			service.Spec.IPFamilyPolicy = new(corev1.IPFamilyPolicyPreferDualStack)
-			service.Spec.Ports = []corev1.ServicePort{{
-				Name: "https", Port: names.EndpointPort, TargetPort: intstr.FromString(names.APIServerPortName),
-			}}
+		if len(service.Spec.Ports) > 0 {
+			return
+		}
+		service.Spec.ClusterIP, service.Spec.IPFamilyPolicy = address, new(corev1.IPFamilyPolicyPreferDualStack)
+		for _, port := range append([]corev1.ServicePort{{Name: "https", Port: names.EndpointPort}}, morePorts...) {
+			port.TargetPort = intstr.FromString(names.APIServerPortName)
+			service.Spec.Ports = append(service.Spec.Ports, port)
 		}
 	})
 }

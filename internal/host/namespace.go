@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	psa "k8s.io/pod-security-admission/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
@@ -49,9 +51,12 @@ func (t Tenant) Mark(ctx context.Context, namespace *corev1.Namespace, marks map
 
 func (t Tenant) stamp(namespace *corev1.Namespace, rules policy.HostNamespace) {
 	namespace.Labels = labels.Merge(labels.Merge(namespace.Labels, rules.Labels), labels.Set{
-		infrav1.TenantLabel:                  t.ID,
-		"pod-security.kubernetes.io/enforce": "restricted",
+		infrav1.TenantLabel:   t.ID,
+		psa.EnforceLevelLabel: string(cmp.Or(t.workloadLevel, psa.LevelRestricted)),
 	})
+	if t.workloadLevel != "" {
+		namespace.Labels[infrav1.WorkloadsLabel] = "true"
+	}
 	namespace.Annotations = labels.Merge(labels.Merge(namespace.Annotations, rules.Annotations), labels.Set{
 		infrav1.OwnerAnnotation: t.Owner,
 	})

@@ -60,18 +60,26 @@ func (m *Machine) EnsureControllersPod(ctx context.Context, current *corev1.Pod)
 }
 
 func (m *Machine) ensurePod(ctx context.Context, current, desired *corev1.Pod) error {
+	if desired.OwnerReferences == nil {
+		desired.OwnerReferences = m.owned(desired.Name).OwnerReferences
+	}
+	return m.keepPod(ctx, current, desired)
+}
+
+func (t Tenant) addPullSecrets(spec *corev1.PodSpec) {
+	for _, name := range t.PullSecrets {
+		spec.ImagePullSecrets = append(spec.ImagePullSecrets, corev1.LocalObjectReference{Name: name})
+	}
+}
+
+func (t Tenant) keepPod(ctx context.Context, current, desired *corev1.Pod) error {
 	if current == nil {
-		if desired.OwnerReferences == nil {
-			desired.OwnerReferences = m.owned(desired.Name).OwnerReferences
-		}
-		for _, name := range m.PullSecrets {
-			desired.Spec.ImagePullSecrets = append(desired.Spec.ImagePullSecrets, corev1.LocalObjectReference{Name: name})
-		}
-		return m.create(ctx, desired)
+		t.addPullSecrets(&desired.Spec)
+		return t.create(ctx, desired)
 	}
 	// A kubelet never restarts a pod that it has evicted or refused.
 	if ended := current.Status.Phase == corev1.PodFailed || current.Status.Phase == corev1.PodSucceeded; ended && current.DeletionTimestamp.IsZero() {
-		return m.delete(ctx, current)
+		return t.delete(ctx, current)
 	}
 	return nil
 }

@@ -2,12 +2,12 @@ package host
 
 // What the manager needs in a super cluster. RBAC cannot say "only in namespaces that it made", so the admission policy
 // in config/confined limits the writes and connections to host namespaces. The rights to pods/log and pods/attach are
-// only there to be passed on to each agent.
+// only there to be passed on to each agent. The rights of a syncer and of a worker are bound, not held.
 //
 // +kubebuilder:rbac:groups="",resources=namespaces;configmaps;pods,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",resources=services,verbs=get;list;watch;create;update;delete
 // +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=get;list;watch;create;delete
-// +kubebuilder:rbac:groups="",resources=resourcequotas,verbs=list;watch;create;update;delete
+// +kubebuilder:rbac:groups="",resources=resourcequotas;limitranges,verbs=list;watch;create;update;delete
 // +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=list;watch;create
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;create;update;patch
 // +kubebuilder:rbac:groups="",resources=pods/portforward;pods/exec;pods/attach,verbs=get;create
@@ -21,3 +21,7 @@ package host
 // +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=tlsroutes,verbs=get;create;update
 // +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=list;watch;create;update
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles;rolebindings,verbs=list;watch;create;update
+// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=clusterroles,resourceNames=capn-syncer;capn-syncer-custom;capn-worker,verbs=bind
+// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=list;watch;create;update;delete
+// +kubebuilder:rbac:groups=networking.k8s.io,resources=servicecidrs,resourceNames=kubernetes,verbs=get
+// +kubebuilder:rbac:groups=storage.k8s.io,resources=storageclasses,verbs=list;watch

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capn-provider/capn/internal/agentconfig"
 	"github.com/capn-provider/capn/internal/names"
@@ -28,8 +29,8 @@ func (m *Machine) Files(ctx context.Context) (pki.Files, error) {
 }
 
 // EnsureSecret issues the leaf certificates that are missing or due. The components read renewed ones without a
-// restart.
-func (m *Machine) EnsureSecret(ctx context.Context, service *corev1.Service, now time.Time) error {
+// restart. The API server's is also for apiAddresses.
+func (m *Machine) EnsureSecret(ctx context.Context, service *corev1.Service, apiAddresses []string, now time.Time) error {
 	secret, err := find[corev1.Secret](ctx, m.key(m.Name()), m.Live)
 	if err != nil {
 		return err
@@ -40,7 +41,7 @@ func (m *Machine) EnsureSecret(ctx context.Context, service *corev1.Service, now
 	} else if files == nil {
 		return ErrSecretLost
 	}
-	files, due, err := m.Rendered.Certificates.WithSANs(agentconfig.ServerCert, service.Spec.ClusterIPs...).Complete(files, now)
+	files, due, err := m.Rendered.Certificates.WithSANs(agentconfig.ServerCert, service.Spec.ClusterIPs...).WithSANs("apiserver", apiAddresses...).Complete(files, now)
 	if err != nil {
 		return err
 	}
@@ -57,12 +58,15 @@ func (m *Machine) EnsureSecret(ctx context.Context, service *corev1.Service, now
 
 // EnsurePullSecret keeps the machine's copy of its i-th image pull secret.
 func (m *Machine) EnsurePullSecret(ctx context.Context, i int, source *corev1.Secret) error {
-	secret := &corev1.Secret{ObjectMeta: m.owned(names.PullSecret(m.Name(), i)), Type: source.Type}
-	return m.ensure(ctx, secret, func() { secret.Data = source.Data })
+	return m.copySecret(ctx, m.owned(names.PullSecret(m.Name(), i)), source)
 }
 
 // EnsureOperatorPullSecret keeps the namespace's copy of the manager's i-th image pull secret.
 func (t Tenant) EnsureOperatorPullSecret(ctx context.Context, i int, source *corev1.Secret) error {
-	secret := &corev1.Secret{ObjectMeta: t.meta(names.OperatorPullSecret(i)), Type: source.Type}
+	return t.copySecret(ctx, t.meta(names.OperatorPullSecret(i)), source)
+}
+
+func (t Tenant) copySecret(ctx context.Context, meta metav1.ObjectMeta, source *corev1.Secret) error {
+	secret := &corev1.Secret{ObjectMeta: meta, Type: source.Type}
 	return t.ensure(ctx, secret, func() { secret.Data = source.Data })
 }

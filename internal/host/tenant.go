@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	psa "k8s.io/pod-security-admission/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -32,6 +33,9 @@ type Tenant struct {
 	Owner string
 	// PullSecrets name the namespace's copies of the operator's registry credentials, which every new pod gets.
 	PullSecrets []string
+
+	// workloadLevel is set if Namespace is the workload namespace.
+	workloadLevel psa.Level
 }
 
 func (t Tenant) meta(name string) metav1.ObjectMeta {

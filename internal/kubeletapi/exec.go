@@ -12,31 +12,30 @@ import (
 	"k8s.io/client-go/tools/remotecommand"
 	streaming "k8s.io/cri-streaming/pkg/streaming/remotecommand"
 
-	"github.com/capn-provider/capn/internal/agentconfig"
 	"github.com/capn-provider/capn/internal/podexec"
 )
 
-func (s *Server) exec(w http.ResponseWriter, r *http.Request, component agentconfig.Component) {
+func (s *Server) exec(w http.ResponseWriter, r *http.Request, to target) {
 	options, err := streaming.NewOptions(r)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	request := s.podRequest(http.MethodPost, component, "exec").VersionedParams(&corev1.PodExecOptions{
-		Container: component.Container.Name, Command: r.URL.Query()[corev1.ExecCommandParam],
+	request := s.podRequest(http.MethodPost, to, "exec").VersionedParams(&corev1.PodExecOptions{
+		Container: to.container, Command: r.URL.Query()[corev1.ExecCommandParam],
 		Stdin: options.Stdin, Stdout: options.Stdout, Stderr: options.Stderr, TTY: options.TTY,
 	}, scheme.ParameterCodec)
 	streaming.ServeExec(w, r, relay{s.superConfig, request}, "", "", "", nil, options, idleTimeout, creationTimeout, streaming.SupportedStreamingProtocols)
 }
 
-func (s *Server) attach(w http.ResponseWriter, r *http.Request, component agentconfig.Component) {
+func (s *Server) attach(w http.ResponseWriter, r *http.Request, to target) {
 	options, err := streaming.NewOptions(r)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	request := s.podRequest(http.MethodPost, component, "attach").VersionedParams(&corev1.PodAttachOptions{
-		Container: component.Container.Name,
+	request := s.podRequest(http.MethodPost, to, "attach").VersionedParams(&corev1.PodAttachOptions{
+		Container: to.container,
 		Stdin:     options.Stdin, Stdout: options.Stdout, Stderr: options.Stderr, TTY: options.TTY,
 	}, scheme.ParameterCodec)
 	streaming.ServeAttach(w, r, relay{s.superConfig, request}, "", "", "", options, idleTimeout, creationTimeout, streaming.SupportedStreamingProtocols)

@@ -7,15 +7,13 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apiserver/pkg/util/flushwriter"
-
-	"github.com/capn-provider/capn/internal/agentconfig"
 )
 
 // logOptions have the same names in the kubelet's API and in the API server's.
 var logOptions = []string{"follow", "previous", "timestamps", "sinceSeconds", "sinceTime", "tailLines", "limitBytes"}
 
-func (s *Server) logs(w http.ResponseWriter, r *http.Request, component agentconfig.Component) {
-	request := s.podRequest(http.MethodGet, component, "log").Param("container", component.Container.Name)
+func (s *Server) logs(w http.ResponseWriter, r *http.Request, to target) {
+	request := s.podRequest(http.MethodGet, to, "log").Param("container", to.container)
 	for _, option := range logOptions {
 		if value := r.URL.Query().Get(option); value != "" {
 			request.Param(option, value)

@@ -1,5 +1,5 @@
 // Package kubeletapi serves the part of the kubelet's API that a tenant's API server calls for logs, exec, attach
-// and port-forward. A call about a shadow pod goes in; a stream to the real container comes out.
+// and port-forward. A call about a shadow pod or a workload goes in; a stream to the real container comes out.
 package kubeletapi
 
 import (
@@ -32,6 +32,10 @@ type Server struct {
 	authorizer    authorizer.Authorizer
 	super         kubernetes.Interface
 	superConfig   *rest.Config
+
+	// These are a worker's.
+	upgrader http.RoundTripper
+	meter    meter
 }
 
 // NewServer verifies callers against the tenant's CA and asks the tenant what they may do. It reaches the real
@@ -42,91 +46,116 @@ func NewServer(node *vnode.VirtualNode, tenantCA *x509.CertPool, super *rest.Con
 		// The kubelet's defaults.
 		AllowCacheTTL:       5 * time.Minute,
 		DenyCacheTTL:        30 * time.Second,
-		WebhookRetryBackoff: &wait.Backoff{Duration: 500 * time.Millisecond, Factor: 1.5, Steps: 3},
+		WebhookRetryBackoff: &retries,
 	}.New()
 	superClient, clientErr := kubernetes.NewForConfig(super)
 	verify := x509.VerifyOptions{Roots: tenantCA, KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}}
-	return &Server{
+	s := &Server{
 		node:          node,
 		authenticator: x509request.New(verify, x509request.CommonNameUserConversion),
 		authorizer:    delegated,
 		super:         superClient,
 		superConfig:   super,
-	}, errors.Join(authorizerErr, clientErr)
+	}
+	if err := errors.Join(authorizerErr, clientErr); err != nil || node.Config.Worker == nil {
+		return s, err
+	}
+	return s, s.prepareWorker()
 }
 
 // Handler routes the kubelet's paths.
 func (s *Server) Handler() http.Handler {
 	mux := http.NewServeMux()
+	inside, portForward := s.inside, s.shadow(s.portForward)
+	if s.node.Config.Worker != nil {
+		inside, portForward = s.workload, s.workload(s.relayPortForward)
+		mux.Handle("GET /metrics/resource", s.guard("get", "metrics", s.resourceMetrics))
+	}
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, "ok") })
-	mux.Handle("GET /containerLogs/{namespace}/{pod}/{container}", s.guard("get", s.inside(s.logs)))
+	mux.Handle("GET /containerLogs/{namespace}/{pod}/{container}", s.guard("get", "proxy", inside(s.logs)))
 	// A WebSocket starts with GET, but read access must not open a stream.
-	mux.Handle("/exec/{namespace}/{pod}/{container}", s.guard("create", s.inside(s.exec)))
-	mux.Handle("/attach/{namespace}/{pod}/{container}", s.guard("create", s.inside(s.attach)))
-	mux.Handle("/portForward/{namespace}/{pod}", s.guard("create", s.portForward))
+	mux.Handle("/exec/{namespace}/{pod}/{container}", s.guard("create", "proxy", inside(s.exec)))
+	mux.Handle("/attach/{namespace}/{pod}/{container}", s.guard("create", "proxy", inside(s.attach)))
+	mux.Handle("/portForward/{namespace}/{pod}", s.guard("create", "proxy", portForward))
 	return mux
 }
 
-type componentHandler func(http.ResponseWriter, *http.Request, agentconfig.Component)
+// target is a real container.
+type target struct {
+	pod       types.NamespacedName
+	container string
+}
 
-// guard admits a known caller whom the tenant allows nodes/proxy, as a kubelet does, and only to a shadow pod.
-func (s *Server) guard(verb string, next componentHandler) http.HandlerFunc {
+type targetHandler func(http.ResponseWriter, *http.Request, target)
+
+// guard admits a known caller whom the tenant allows a subresource of the Node, as a kubelet does.
+func (s *Server) guard(verb, subresource string, next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		component, status, err := s.admit(r, verb)
-		if err != nil {
-			http.Error(w, err.Error(), status)
+		caller, known, err := s.authenticator.AuthenticateRequest(r)
+		if err != nil || !known {
+			http.Error(w, "a client certificate from this cluster's CA is required", http.StatusUnauthorized)
 			return
 		}
-		next(w, r, component)
-	}
-}
-
-func (s *Server) admit(r *http.Request, verb string) (none agentconfig.Component, status int, err error) {
-	caller, known, err := s.authenticator.AuthenticateRequest(r)
-	if err != nil || !known {
-		return none, http.StatusUnauthorized, errors.New("a client certificate from this cluster's CA is required")
-	}
-	ctx, cancel := context.WithTimeout(r.Context(), admitTimeout)
-	defer cancel()
-	decision, _, err := s.authorizer.Authorize(ctx, authorizer.AttributesRecord{
-		User: caller.User, Verb: verb, ResourceRequest: true,
-		APIVersion: "v1", Resource: "nodes", Subresource: "proxy", Name: s.node.Config.Node.Name,
-	})
-	if decision != authorizer.DecisionAllow {
-		if err != nil {
-			return none, http.StatusServiceUnavailable, fmt.Errorf("asking the cluster for authorization: %w", err)
-		}
-		return none, http.StatusForbidden, fmt.Errorf("user %q may not %s nodes/proxy", caller.User.GetName(), verb)
-	}
-	component, err := s.node.Component(ctx, types.NamespacedName{Namespace: r.PathValue("namespace"), Name: r.PathValue("pod")})
-	if errors.Is(err, vnode.ErrNotShadow) {
-		return none, http.StatusNotFound, err
-	}
-	return component, http.StatusServiceUnavailable, err
-}
-
-// inside guards the calls that look into a container. The real pod has other containers, the agent's among them.
-func (s *Server) inside(next componentHandler) componentHandler {
-	return func(w http.ResponseWriter, r *http.Request, component agentconfig.Component) {
+		ctx, cancel := context.WithTimeout(r.Context(), admitTimeout)
+		defer cancel()
+		decision, _, err := s.authorizer.Authorize(ctx, authorizer.AttributesRecord{
+			User: caller.User, Verb: verb, ResourceRequest: true,
+			APIVersion: "v1", Resource: "nodes", Subresource: subresource, Name: s.node.Config.Node.Name,
+		})
 		switch {
-		case s.node.Access() != infrav1.TenantAccessFull:
-			http.Error(w, errHealthChecksOnly.Error(), http.StatusForbidden)
-		case r.PathValue("container") != component.Container.Name:
-			http.Error(w, "this pod's only container is "+component.Container.Name, http.StatusNotFound)
+		case decision == authorizer.DecisionAllow:
+			next(w, r)
+		case err != nil:
+			http.Error(w, "asking the cluster for authorization: "+err.Error(), http.StatusServiceUnavailable)
+		default:
+			http.Error(w, fmt.Sprintf("user %q may not %s nodes/%s", caller.User.GetName(), verb, subresource), http.StatusForbidden)
+		}
+	}
+}
+
+func podOf(r *http.Request) types.NamespacedName {
+	return types.NamespacedName{Namespace: r.PathValue("namespace"), Name: r.PathValue("pod")}
+}
+
+// shadow lets through only a call about a shadow pod.
+func (s *Server) shadow(next func(http.ResponseWriter, *http.Request, agentconfig.Component)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), admitTimeout)
+		defer cancel()
+		switch component, err := s.node.Component(ctx, podOf(r)); {
+		case errors.Is(err, vnode.ErrNotShadow):
+			http.Error(w, err.Error(), http.StatusNotFound)
+		case err != nil:
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		default:
 			next(w, r, component)
 		}
 	}
 }
 
+// inside guards the calls that look into a container. The real pod has other containers, the agent's among them.
+func (s *Server) inside(next targetHandler) http.HandlerFunc {
+	config := s.node.Config
+	return s.shadow(func(w http.ResponseWriter, r *http.Request, component agentconfig.Component) {
+		switch {
+		case s.node.Access() != infrav1.TenantAccessFull:
+			http.Error(w, errHealthChecksOnly.Error(), http.StatusForbidden)
+		case r.PathValue("container") != component.Container.Name:
+			http.Error(w, "this pod's only container is "+component.Container.Name, http.StatusNotFound)
+		default:
+			next(w, r, target{types.NamespacedName{Namespace: config.Namespace, Name: names.Pod(config.Host, component.Pod)}, component.Container.Name})
+		}
+	})
+}
+
 var errHealthChecksOnly = errors.New("the operator of this control plane allows health checks only")
 
-// podRequest starts a request for a subresource of the component's real pod.
-func (s *Server) podRequest(verb string, component agentconfig.Component, subresource string) *rest.Request {
-	config := s.node.Config
-	return s.super.CoreV1().RESTClient().Verb(verb).
-		Namespace(config.Namespace).Resource("pods").Name(names.Pod(config.Host, component.Pod)).SubResource(subresource)
+// podRequest starts a request for a subresource of the real pod.
+func (s *Server) podRequest(verb string, to target, subresource string) *rest.Request {
+	return s.super.CoreV1().RESTClient().Verb(verb).Namespace(to.pod.Namespace).Resource("pods").Name(to.pod.Name).SubResource(subresource)
 }
+
+var retries = wait.Backoff{Duration: 500 * time.Millisecond, Factor: 1.5, Steps: 3}
 
 // The first is ours, the others are the kubelet's defaults.
 const (

@@ -84,6 +84,7 @@ func (o *Options) Run(ctx context.Context) error {
 	err = errors.Join(
 		controllers.ClusterReconciler{Provider: provider}.Setup(ctx, mgr, workers(o.clusterWorkers)),
 		controllers.MachineReconciler{Provider: provider}.Setup(ctx, mgr, workers(o.machineWorkers)),
+		controllers.TemplateReconciler{Provider: provider}.Setup(mgr),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("ping", healthz.Ping),
 	)

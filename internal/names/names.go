@@ -6,6 +6,7 @@ package names
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -26,6 +27,18 @@ const (
 	ControllersPod = "controllers"
 )
 
+// WorkerPod is the pod label of a worker's only pod.
+const WorkerPod = "worker"
+
+// Syncer is the syncer's command, container, pod label, Deployment, Service and Secret.
+const Syncer = "syncer"
+
+// Accounts in a host namespace. No machine's has a dot.
+const (
+	SyncerAccount = "capn.syncer"
+	WorkerAccount = "capn.worker"
+)
+
 // VolumePod is the pod label of the pod that copies a machine's volume in a move, and the command that it runs.
 const VolumePod = "volume"
 
@@ -40,10 +53,14 @@ const (
 
 // Fixed ports. KubeadmControlPlane hard-codes etcd's client port.
 const (
-	EtcdClientPort = 2379
-	EtcdPeerPort   = 2380
-	AgentPort      = 10250
-	EndpointPort   = 6443
+	EtcdClientPort   = 2379
+	EtcdPeerPort     = 2380
+	AgentPort        = 10250
+	EndpointPort     = 6443
+	SyncerPort       = 9443
+	SyncerHealthPort = 9440
+	// InClusterPort is the port of every cluster's Service named kubernetes.
+	InClusterPort = 443
 )
 
 // Names of the container ports that Services select.
@@ -59,17 +76,26 @@ func HostNamespace(namespace, name, tenantID string) string {
 	return withHash("capn-"+namespace+"-"+name, tenantID, validation.DNS1123LabelMaxLength)
 }
 
+// WorkloadNamespace is where the pods of a tenant with virtual workers run.
+func WorkloadNamespace(hostNamespace string) string {
+	name := hostNamespace + "-workloads"
+	if len(name) > validation.DNS1123LabelMaxLength {
+		return withHash("workloads-"+hostNamespace, hostNamespace, validation.DNS1123LabelMaxLength)
+	}
+	return name
+}
+
 // Host is the name of a machine's Service, volume, Secret and record. It is the machine's own name where that is
 // a legal Service name and leaves room for the pods' suffixes.
 func Host(machine string) string {
 	const maxLength = validation.DNS1035LabelMaxLength - len("-"+ControllersPod)
-	if len(machine) <= maxLength && len(validation.IsDNS1035Label(machine)) == 0 && machine != EndpointService && machine != ExternalEndpoint {
+	if len(machine) <= maxLength && len(validation.IsDNS1035Label(machine)) == 0 && !slices.Contains([]string{EndpointService, ExternalEndpoint, Syncer}, machine) {
 		return machine
 	}
 	return withHash("m-"+machine, machine, maxLength)
 }
 
-// Pod is the name of a machine's APIPod, ControllersPod or VolumePod.
+// Pod is the name of a machine's APIPod, ControllersPod, VolumePod or WorkerPod.
 func Pod(host, pod string) string { return host + "-" + pod }
 
 // PullSecret is the name of a machine's copy of its i-th image pull secret. No host name has a dot.

@@ -11,39 +11,45 @@ import (
 )
 
 // agent is the one container that the user's configuration cannot touch, and the only one with a token.
-func (r *renderer) agent() *component {
-	c := &component{name: names.Agent, container: corev1.Container{
-		Name:      names.Agent,
-		Image:     r.in.AgentImage,
-		Args:      []string{names.Agent},
-		Ports:     []corev1.ContainerPort{{Name: names.AgentPortName, ContainerPort: names.AgentPort, Protocol: corev1.ProtocolTCP}},
-		Resources: r.resources(names.Agent, "", corev1.ResourceRequirements{}),
-	}}
+func (r *renderer) agent(config corev1.VolumeSource) *component {
+	c := r.ownProgram(names.Agent, config, agentconfig.ClientCert, agentconfig.ServerCert)
+	c.container.Ports = []corev1.ContainerPort{{Name: names.AgentPortName, ContainerPort: names.AgentPort, Protocol: corev1.ProtocolTCP}}
 	healthPaths{live: "/healthz", ready: "/healthz", https: true}.setProbes(&c.container, intstr.FromInt32(names.AgentPort))
+	return c
+}
 
-	c.mount(agentconfig.Dir, true, corev1.Volume{Name: names.Agent + "-config", VolumeSource: corev1.VolumeSource{
-		ConfigMap: &corev1.ConfigMapVolumeSource{
-			LocalObjectReference: corev1.LocalObjectReference{Name: r.host},
-			Items: []corev1.KeyToPath{
-				{Key: agentconfig.ConfigKey, Path: agentconfig.ConfigKey},
-				{Key: agentconfig.AccessKey, Path: agentconfig.AccessKey},
-			},
+func (r *renderer) recordVolume() corev1.VolumeSource {
+	return corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{
+		LocalObjectReference: corev1.LocalObjectReference{Name: r.host},
+		Items: []corev1.KeyToPath{
+			{Key: agentconfig.ConfigKey, Path: agentconfig.ConfigKey},
+			{Key: agentconfig.AccessKey, Path: agentconfig.AccessKey},
 		},
-	}})
+	}}
+}
+
+// ownProgram runs a command of the provider's image, with its configuration, certificates and token.
+func (r *renderer) ownProgram(command string, config corev1.VolumeSource, leaves ...string) *component {
+	c := &component{name: command, container: corev1.Container{
+		Name: command, Image: r.in.AgentImage, Args: []string{command}, Resources: r.resources(command, "", corev1.ResourceRequirements{}),
+	}}
+	files := []string{"ca.crt"}
+	for _, leaf := range leaves {
+		files = append(files, leaf+".crt", leaf+".key")
+	}
 	var certs []corev1.KeyToPath
-	for _, name := range []string{
-		"ca.crt", agentconfig.ClientCert + ".crt", agentconfig.ClientCert + ".key", agentconfig.ServerCert + ".crt", agentconfig.ServerCert + ".key",
-	} {
+	for _, name := range files {
 		certs = append(certs, corev1.KeyToPath{Key: pki.SecretKey(name), Path: name})
 	}
-	c.mount(agentconfig.CertDir, true, r.secretVolume(names.Agent+"-certs", certs))
-	c.mount("/var/run/secrets/kubernetes.io/serviceaccount", true, tokenVolume())
+	c.mount(agentconfig.Dir, true, corev1.Volume{Name: command + "-config", VolumeSource: config})
+	c.mount(agentconfig.CertDir, true, r.secretVolume(command+"-certs", certs))
+	c.mount("/var/run/secrets/kubernetes.io/serviceaccount", true, tokenVolume(command))
 	return c
 }
 
 // tokenVolume is what automountServiceAccountToken would give every container of the pod.
-func tokenVolume() corev1.Volume {
-	return corev1.Volume{Name: names.Agent + "-token", VolumeSource: corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{
+func tokenVolume(container string) corev1.Volume {
+	return corev1.Volume{Name: container + "-token", VolumeSource: corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{
 		Sources: []corev1.VolumeProjection{
 			{ServiceAccountToken: &corev1.ServiceAccountTokenProjection{Path: corev1.ServiceAccountTokenKey, ExpirationSeconds: ptr.To[int64](3600)}},
 			{ConfigMap: &corev1.ConfigMapProjection{
@@ -58,21 +64,23 @@ func tokenVolume() corev1.Volume {
 	}}}
 }
 
-func (r *renderer) agentConfig(api, controllers []*component) agentconfig.Config {
+func (r *renderer) agentNode(defaultTaints ...corev1.Taint) agentconfig.Node {
 	machine := r.in.Machine
-	config := agentconfig.Config{
-		Namespace:     r.namespace,
-		Host:          r.host,
-		APIServerPort: r.apiServerPort,
-		Node: agentconfig.Node{
-			Name:        machine.Name,
-			ProviderID:  names.ProviderID(r.in.NestedCluster.Spec.TenantID, machine.Name),
-			Version:     machine.Spec.Version,
-			Labels:      r.nodeLabels(),
-			Taints:      r.taints(),
-			AddressType: preferredAddressType(api[len(api)-1]),
-		},
+	return agentconfig.Node{
+		Name:       machine.Name,
+		ProviderID: names.ProviderID(r.in.NestedCluster.Spec.TenantID, machine.Name),
+		Version:    machine.Spec.Version,
+		Labels:     r.nodeLabels(),
+		Taints:     r.taints(defaultTaints),
 	}
+}
+
+func (r *renderer) agentConfig(api, controllers []*component) agentconfig.Config {
+	config := agentconfig.Config{
+		Namespace: r.namespace, Host: r.host, APIServerPort: r.apiServerPort,
+		Node: r.agentNode(corev1.Taint{Key: "node-role.kubernetes.io/control-plane", Effect: corev1.TaintEffectNoSchedule}),
+	}
+	config.Node.AddressType = preferredAddressType(api[len(api)-1])
 	describe := func(pod string, components []*component) {
 		for _, c := range components {
 			container := c.container

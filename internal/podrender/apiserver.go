@@ -112,6 +112,7 @@ func (r *renderer) adaptAPIServer(c *component) {
 			r.refuse(c.flagField(addressTypesFlag), "lists an unknown address type; choose from %v", addressTypes)
 		}
 	}
+	r.checkVirtualAPIServer(c)
 	r.auditLog(c)
 	// The endpoint needs a moment to stop sending new connections, and watches would otherwise hold up the exit.
 	c.flags.addDefaults(

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
+	schedulerv1 "k8s.io/kube-scheduler/config/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/capn-provider/capn/internal/names"
@@ -85,6 +86,7 @@ func (r *renderer) scheduler() *component {
 		health:        healthPaths{live: "/livez", ready: "/readyz", https: true},
 		adapt:         func(c *component) { r.adaptController(c, schedulerStem, "scheduler", "10259") },
 	}
+	r.configureVirtualScheduler(c)
 	if r.version.Minor < 32 {
 		c.health = healthPaths{live: "/healthz", https: true}
 	}
@@ -93,11 +95,10 @@ func (r *renderer) scheduler() *component {
 
 // checkSchedulerConfig looks at the kubeconfig in the scheduler's configuration, which replaces the flag's.
 func (r *renderer) checkSchedulerConfig(c *component, view view) {
-	config, _ := readConfig[struct {
-		ClientConnection struct {
-			Kubeconfig string `json:"kubeconfig"`
-		} `json:"clientConnection"`
-	}](r, c, view, "config")
+	config, ok := readConfig[schedulerv1.KubeSchedulerConfiguration](r, c, view, "config")
+	if ok {
+		r.checkVirtualScheduler(c, config)
+	}
 	r.checkReference(c, view, "config", "clientConnection.kubeconfig", config.ClientConnection.Kubeconfig)
 }
 

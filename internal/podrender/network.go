@@ -31,6 +31,12 @@ func (r *renderer) clusterNetwork() network {
 		pods:      spec.Pods.String(),
 		endpoint:  r.in.Cluster.Spec.ControlPlaneEndpoint,
 	}
+	if ranges := r.in.SuperServiceRanges; len(ranges) > 0 {
+		if err := CheckServiceRanges(r.in.Cluster, ranges); err != nil {
+			r.problems = append(r.problems, err.Error())
+		}
+		n.services = strings.Join(ranges, ",")
+	}
 	if !n.endpoint.IsValid() {
 		n.endpoint = r.in.NestedCluster.Spec.ControlPlaneEndpoint
 	}

@@ -48,9 +48,9 @@ func (r *renderer) pullPolicy() corev1.PullPolicy {
 	return corev1.PullIfNotPresent
 }
 
-// taints follows kubeadm: an absent list means the control plane taint, and an empty one means none.
-func (r *renderer) taints() []corev1.Taint {
-	taints := ptr.Deref(r.node.registration.Taints, []corev1.Taint{{Key: "node-role.kubernetes.io/control-plane", Effect: corev1.TaintEffectNoSchedule}})
+// taints follows kubeadm: an absent list means the defaults, and an empty one means none.
+func (r *renderer) taints(defaults []corev1.Taint) []corev1.Taint {
+	taints := ptr.Deref(r.node.registration.Taints, defaults)
 	effects := []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
 	for i, taint := range taints {
 		field := item(r.node.field+".nodeRegistration.taints", i)
@@ -102,7 +102,7 @@ func whyNoNodeLabel(key, value string) string {
 	case !isLabel(key, value):
 		return "it is not a valid label"
 	case key == corev1.LabelOSStable || key == "beta.kubernetes.io/os":
-		return "it would draw DaemonSets to a node that runs no pods"
+		return "the provider decides it: it draws DaemonSets, and only a worker runs pods"
 	case slices.Contains(kubeletLabels, key), in(corev1.LabelNamespaceSuffixKubelet), in(corev1.LabelNamespaceSuffixNode):
 		return ""
 	case in("kubernetes.io"), in("k8s.io"):

@@ -56,7 +56,7 @@ func (r *renderer) spreading() *corev1.PodAntiAffinity {
 }
 
 func (r *renderer) controllersPod(components []*component) *corev1.Pod {
-	pod := r.pod(names.ControllersPod, append(slices.Clip(components), r.agent()))
+	pod := r.pod(names.ControllersPod, append(slices.Clip(components), r.agent(r.recordVolume())))
 	pod.Spec.ServiceAccountName = r.host
 	pod.Spec.Affinity.PodAffinity = &corev1.PodAffinity{
 		PreferredDuringSchedulingIgnoredDuringExecution: onSameNodeAs(map[string]string{

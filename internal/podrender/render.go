@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/blang/semver/v4"
 	corev1 "k8s.io/api/core/v1"
@@ -44,6 +43,9 @@ func ControlPlane(in Input) (*Machine, error) {
 	r := newRenderer(in)
 	r.checkMachineSettings()
 	r.checkBootstrapSettings()
+	if len(in.Settings.Capacity) > 0 {
+		r.warn("NestedMachine.spec.capacity", "left out, since a control plane machine runs no workloads")
+	}
 	plan := r.certificatePlan()
 	r.loadDisk(plan)
 	patches := r.loadPatches()
@@ -67,22 +69,32 @@ func ControlPlane(in Input) (*Machine, error) {
 		Certificates:         plan,
 		ClusterConfiguration: r.clusterConfiguration(),
 		Agent:                r.agentConfig(api, controllers),
+		DNS:                  r.dns(),
 		Files:                r.secret,
 	}
 	r.checkUnusedFiles()
 	r.checkSecretSize(plan)
-	if len(r.problems) > 0 {
-		return nil, errors.New(strings.Join(r.problems, "\n"))
+	if err := r.verdict(); err != nil {
+		return nil, err
 	}
 	machine.Warnings = r.warnings
 	return machine, nil
 }
 
 func newRenderer(in Input) *renderer {
+	r := newPodRenderer(in)
+	r.version = r.kubernetesVersion()
+	r.network = r.clusterNetwork()
+	r.certDir = r.directory("clusterConfiguration.certificatesDir", r.config.CertificatesDir, "/etc/kubernetes/pki")
+	return r
+}
+
+// newPodRenderer is enough for a pod that runs no component of Kubernetes.
+func newPodRenderer(in Input) *renderer {
 	// The result shares no memory with the input, since callers add to the pods.
 	in.Config, in.Settings = *in.Config.DeepCopy(), *in.Settings.DeepCopy()
 	in.SuperIPFamily = cmp.Or(in.SuperIPFamily, corev1.IPv4Protocol)
-	r := &renderer{
+	return &renderer{
 		in:        in,
 		config:    in.Config.ClusterConfiguration,
 		node:      nodeConfigOf(in),
@@ -92,10 +104,6 @@ func newRenderer(in Input) *renderer {
 		secret:    pki.Files{},
 		ports:     map[int32]string{names.AgentPort: names.Agent},
 	}
-	r.version = r.kubernetesVersion()
-	r.network = r.clusterNetwork()
-	r.certDir = r.directory("clusterConfiguration.certificatesDir", r.config.CertificatesDir, "/etc/kubernetes/pki")
-	return r
 }
 
 func (r *renderer) localEtcd() bool { return !r.config.Etcd.External.IsDefined() }

@@ -1,6 +1,7 @@
 package podrender
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,3 +37,11 @@ func addLine(lines []string, field, text string) []string {
 
 // item names one element of a list or map field.
 func item[K int | string](field string, key K) string { return fmt.Sprintf("%s[%v]", field, key) }
+
+// verdict is nil, or has a line for each problem.
+func (r *report) verdict() error {
+	if len(r.problems) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(r.problems, "\n"))
+}

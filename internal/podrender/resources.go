@@ -18,13 +18,16 @@ type sizing struct {
 	cpu, memory string
 }
 
-func sizings(all infrav1.ComponentResources) map[string]sizing {
+func (r *renderer) sizings() map[string]sizing {
+	const field = "NestedMachine.spec.resources."
+	all := r.in.Settings.Resources
 	return map[string]sizing{
-		names.Etcd:              {"etcd", all.Etcd, "50m", "64Mi"},
-		names.APIServer:         {"apiServer", all.APIServer, "100m", "256Mi"},
-		names.ControllerManager: {"controllerManager", all.ControllerManager, "25m", "64Mi"},
-		names.Scheduler:         {"scheduler", all.Scheduler, "10m", "32Mi"},
-		names.Agent:             {"agent", all.Agent, "10m", "32Mi"},
+		names.Etcd:              {field + "etcd", all.Etcd, "50m", "64Mi"},
+		names.APIServer:         {field + "apiServer", all.APIServer, "100m", "256Mi"},
+		names.ControllerManager: {field + "controllerManager", all.ControllerManager, "25m", "64Mi"},
+		names.Scheduler:         {field + "scheduler", all.Scheduler, "10m", "32Mi"},
+		names.Agent:             {field + "agent", all.Agent, "10m", "32Mi"},
+		names.Syncer:            {"spec.workers.virtual.syncerResources", r.in.NestedCluster.Spec.Workers.Virtual.SyncerResources, "10m", "48Mi"},
 	}
 }
 
@@ -40,7 +43,7 @@ func placeholderResources() corev1.ResourceRequirements {
 
 // resources lays the NestedMachine's settings over the patches', and fills in the defaults.
 func (r *renderer) resources(container, patchField string, patched corev1.ResourceRequirements) corev1.ResourceRequirements {
-	s := sizings(r.in.Settings.Resources)[container]
+	s := r.sizings()[container]
 	requests, limits := corev1.ResourceList{}, corev1.ResourceList{}
 	maps.Copy(requests, patched.Requests)
 	maps.DeleteFunc(requests, func(_ corev1.ResourceName, q resource.Quantity) bool { return q.String() == placeholder })
@@ -52,7 +55,7 @@ func (r *renderer) resources(container, patchField string, patched corev1.Resour
 	for _, name := range given {
 		field := item(patchField+".resources", string(name))
 		if slices.Contains(resourceNames(s.settings.Requests, s.settings.Limits), name) {
-			field = item("NestedMachine.spec.resources."+s.field, string(name))
+			field = item(s.field, string(name))
 		}
 		request := requests[name]
 		switch limit, limited := limits[name]; {

@@ -1,7 +1,6 @@
 package podrender
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -39,8 +38,10 @@ func (r *renderer) checkBootstrapSettings() {
 	r.checkFeatureGates()
 	if dns := r.config.DNS; dns != (bootstrapv1.DNS{}) {
 		const field = "clusterConfiguration.dns"
-		r.checkImage(field, cmp.Or(dns.ImageRepository, r.imageRepository())+"/coredns:"+cmp.Or(dns.ImageTag, "latest"))
-		r.warn(field, "only recorded in kubeadm-config, since a control plane machine installs no CoreDNS")
+		r.checkImage(field, r.coreDNSImage())
+		if !r.virtualWorkers() {
+			r.warn(field, "only recorded in kubeadm-config, since a tenant without workers gets no CoreDNS")
+		}
 	}
 }
 

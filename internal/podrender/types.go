@@ -11,6 +11,7 @@ import (
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/agentconfig"
 	"github.com/capn-provider/capn/internal/pki"
+	"github.com/capn-provider/capn/internal/workload"
 )
 
 // Keys of the machine's record from which etcd reads its initial cluster at every start.
@@ -35,7 +36,9 @@ type Input struct {
 	Staying []string
 	// SuperIPFamily is the primary family of the super cluster's network.
 	SuperIPFamily corev1.IPFamily
-	AgentImage    string
+	// SuperServiceRanges are the super cluster's, which a tenant with virtual workers shares. Nil if they are not known.
+	SuperServiceRanges []string
+	AgentImage         string
 	// ImageMirror, if set, stands in for registry.k8s.io.
 	ImageMirror string
 	Limits      Limits
@@ -58,6 +61,8 @@ type Machine struct {
 	Certificates   pki.Plan                      `json:"certificates"`
 	// ClusterConfiguration is the text of the tenant's kubeadm-config.
 	ClusterConfiguration string `json:"clusterConfiguration"`
+	// DNS is set for a tenant with virtual workers.
+	DNS *workload.DNS `json:"dns,omitempty"`
 	// Warnings name each setting that was left out, as "field: reason".
 	Warnings []string `json:"warnings,omitempty"`
 

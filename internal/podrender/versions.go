@@ -2,7 +2,6 @@ package podrender
 
 import (
 	"cmp"
-	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -17,6 +16,8 @@ import (
 const (
 	oldestMinor, newestMinor = 31, 37
 	defaultImageRepository   = "registry.k8s.io"
+	// coreDNSTag is kubeadm's for v1.34. KubeadmControlPlane upgrades CoreDNS only when dns.imageTag is set.
+	coreDNSTag = "v1.12.1"
 )
 
 // etcdTags are kubeadm's defaults, by Kubernetes minor version.
@@ -51,18 +52,18 @@ func (r *renderer) kubernetesVersion() semver.Version {
 	return version
 }
 
-// Images lists what a control plane of this version runs by default.
+// Images lists what a tenant of this version runs by default.
 func Images(version, mirror, agent string) ([]string, error) {
 	r := &renderer{in: Input{Machine: &clusterv1.Machine{Spec: clusterv1.MachineSpec{Version: version}}, ImageMirror: mirror}}
 	r.version = r.kubernetesVersion()
 	r.checkImage("--image-mirror", r.etcdImage())
-	if len(r.problems) > 0 {
-		return nil, errors.New(strings.Join(r.problems, "\n"))
+	if err := r.verdict(); err != nil {
+		return nil, err
 	}
 	if mirror != "" {
 		agent = mirror + "/" + path.Base(agent)
 	}
-	return []string{agent, r.etcdImage(), r.kubernetesImage(names.APIServer), r.kubernetesImage(names.ControllerManager), r.kubernetesImage(names.Scheduler)}, nil
+	return []string{agent, r.etcdImage(), r.kubernetesImage(names.APIServer), r.kubernetesImage(names.ControllerManager), r.kubernetesImage(names.Scheduler), r.coreDNSImage()}, nil
 }
 
 func (r *renderer) imageRepository() string { return r.mirrored(r.config.ImageRepository) }
@@ -77,6 +78,14 @@ func (r *renderer) mirrored(repository string) string {
 func (r *renderer) etcdImage() string {
 	local := r.config.Etcd.Local
 	return r.mirrored(cmp.Or(local.ImageRepository, r.config.ImageRepository)) + "/etcd:" + cmp.Or(local.ImageTag, defaultEtcdTag(r.version))
+}
+
+func (r *renderer) coreDNSImage() string {
+	repository := r.mirrored(cmp.Or(r.config.DNS.ImageRepository, r.config.ImageRepository))
+	if repository == defaultImageRepository {
+		repository += "/coredns"
+	}
+	return repository + "/coredns:" + cmp.Or(r.config.DNS.ImageTag, coreDNSTag)
 }
 
 func (r *renderer) kubernetesImage(name string) string {

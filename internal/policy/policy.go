@@ -19,13 +19,14 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// Policy is the content of the policy file. An empty list allows everything.
+// Policy is the content of the policy file. Outside Workloads, an empty list allows everything.
 type Policy struct {
 	ImageRepositories []string      `json:"imageRepositories,omitempty"`
 	PriorityClasses   []string      `json:"priorityClasses,omitempty"`
 	StorageClasses    []string      `json:"storageClasses,omitempty"`
 	Endpoints         Endpoints     `json:"endpoints,omitzero"`
 	HostNamespace     HostNamespace `json:"hostNamespace,omitzero"`
+	Workloads         Workloads     `json:"workloads,omitzero"`
 }
 
 // HostNamespace is what every host namespace gets.
@@ -52,7 +53,7 @@ func Load(path string) (Policy, error) {
 	if err != nil {
 		return Policy{}, fmt.Errorf("reading the policy file %s: %w", path, err)
 	}
-	problems := policy.HostNamespace.validate(field.NewPath("hostNamespace"))
+	problems := append(policy.HostNamespace.validate(field.NewPath("hostNamespace")), policy.Workloads.validate(field.NewPath("workloads"))...)
 	if len(problems) > 0 {
 		return Policy{}, fmt.Errorf("reading the policy file %s: %w", path, problems.ToAggregate())
 	}

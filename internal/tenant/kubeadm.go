@@ -1,4 +1,4 @@
-// Package tenant does in a tenant's API what kubeadm does there when a control plane machine comes or goes.
+// Package tenant does in a tenant's API what kubeadm does there when a machine comes or goes.
 package tenant
 
 import (

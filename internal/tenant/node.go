@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/agentconfig"
 )
 
@@ -20,14 +22,26 @@ import (
 func AddNode(ctx context.Context, api kubernetes.Interface, config agentconfig.Node) error {
 	return createIfAbsent(ctx, api.CoreV1().Nodes(), &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: config.Name, Labels: labels.Merge(config.Labels, labels.Set{
-			// A label's value is shorter than a Node's name can be.
-			corev1.LabelHostname:                    strings.TrimRight(config.Name[:min(len(config.Name), 63)], "-."),
+			corev1.LabelHostname:                    hostname(config.Name),
 			corev1.LabelNodeExcludeBalancers:        "",
 			"node-role.kubernetes.io/control-plane": "",
 		})},
 		Spec: corev1.NodeSpec{ProviderID: config.ProviderID, Taints: config.Taints},
 	})
 }
+
+// AddWorker registers a virtual worker's Node, as its kubelet would.
+func AddWorker(ctx context.Context, api kubernetes.Interface, config agentconfig.Node) error {
+	return createIfAbsent(ctx, api.CoreV1().Nodes(), &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: config.Name, Labels: labels.Merge(config.Labels, labels.Set{
+			corev1.LabelHostname: hostname(config.Name), corev1.LabelOSStable: runtime.GOOS, corev1.LabelArchStable: runtime.GOARCH, infrav1.WorkerLabel: "true",
+		})},
+		Spec: corev1.NodeSpec{ProviderID: config.ProviderID, Taints: config.Taints},
+	})
+}
+
+// hostname fits a label's value, which is shorter than a Node's name can be.
+func hostname(node string) string { return strings.TrimRight(node[:min(len(node), 63)], "-.") }
 
 // RemoveNode deletes the Node of a machine that has stopped, its pods, and the Leases that its components held.
 func RemoveNode(ctx context.Context, api kubernetes.Interface, config agentconfig.Config) error {

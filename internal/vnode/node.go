@@ -25,7 +25,7 @@ const (
 	restartGrace = 5 * time.Second
 )
 
-// node never creates the Node. That is the manager's job: it can set the role, and knows if the machine is gone.
+// node never creates the Node. For a control plane machine that is the manager's job: it can set the role, and knows if the machine is gone.
 func (v *VirtualNode) node(ctx context.Context) (*corev1.Node, error) {
 	node, err := v.Tenant.CoreV1().Nodes().Get(ctx, v.Config.Node.Name, metav1.GetOptions{})
 	if err != nil {
@@ -67,7 +67,12 @@ func (v *VirtualNode) syncNodeStatus(ctx context.Context, node *corev1.Node, dow
 	before := node.Status.DeepCopy()
 	status := &node.Status
 	status.Capacity = corev1.ResourceList{corev1.ResourcePods: resource.MustParse("0")}
-	status.Allocatable = status.Capacity
+	noPressure, ready := "a virtual node runs no workloads", corev1.NodeCondition{Reason: "ComponentsReady", Message: "all control plane components are ready"}
+	if worker := v.Config.Worker; worker != nil {
+		status.Capacity = worker.Capacity
+		noPressure, ready = "the pods run on the super cluster's nodes", corev1.NodeCondition{Reason: "AgentRunning", Message: "the vn-agent is running"}
+	}
+	ready.Type, ready.Status, status.Allocatable = corev1.NodeReady, corev1.ConditionTrue, status.Capacity
 	status.DaemonEndpoints.KubeletEndpoint.Port = names.AgentPort
 	status.NodeInfo = corev1.NodeSystemInfo{
 		KubeletVersion: v.Config.Node.Version, OperatingSystem: runtime.GOOS, Architecture: runtime.GOARCH, OSImage: "capn virtual node",
@@ -77,7 +82,7 @@ func (v *VirtualNode) syncNodeStatus(ctx context.Context, node *corev1.Node, dow
 	}
 	for _, pressure := range []corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure} {
 		setNodeCondition(status, corev1.NodeCondition{
-			Type: pressure, Status: corev1.ConditionFalse, Reason: "VirtualNode", Message: "a virtual node runs no workloads",
+			Type: pressure, Status: corev1.ConditionFalse, Reason: "VirtualNode", Message: noPressure,
 		}, now)
 	}
 	// KubeadmControlPlane does not watch the shadow pods. This condition, written after them, is what wakes it.
@@ -85,9 +90,7 @@ func (v *VirtualNode) syncNodeStatus(ctx context.Context, node *corev1.Node, dow
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	})
 	if len(down) == 0 {
-		setNodeCondition(status, corev1.NodeCondition{
-			Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "ComponentsReady", Message: "all control plane components are ready",
-		}, now)
+		setNodeCondition(status, ready, now)
 	} else if !wasReady || now.Sub(v.downSince) >= restartGrace {
 		setNodeCondition(status, corev1.NodeCondition{
 			Type: corev1.NodeReady, Status: corev1.ConditionFalse, Reason: "ComponentsNotReady", Message: "not ready: " + strings.Join(down, ", "),

@@ -80,8 +80,12 @@ func (v *VirtualNode) Sync(ctx context.Context, now time.Time) (bool, error) {
 		return false, err
 	}
 	leaseErr := v.renewLease(ctx, node, now)
-	podsChanged, podsErr := v.syncPods(ctx, node, containers, now)
+	var podsChanged bool
+	var podsErr error
+	if v.Config.Worker == nil { // a worker's pods are the syncer's
+		podsChanged, podsErr = v.syncPods(ctx, node, containers, now)
+	}
 	nodeChanged, nodeErr := v.syncNodeStatus(ctx, node, down, now)
 	err = errors.Join(leaseErr, podsErr, nodeErr)
-	return err == nil && len(down) == 0 && !podsChanged && !nodeChanged, err
+	return err == nil && len(down) == 0 && !podsChanged && !nodeChanged && len(node.Status.Addresses) > 0, err
 }

@@ -296,8 +296,8 @@ spec:
                   type:
                     default: None
                     description: |-
-                      type is None for a tenant that is only an API. Virtual (pods run in the super cluster) and External
-                      (real kubelets join) are not supported by this release. It cannot be changed later.
+                      type is None for a tenant that is only an API, or Virtual for one whose pods run in the super cluster.
+                      External (real kubelets join) is not supported by this release. It cannot be changed later.
                     enum:
                     - None
                     - Virtual
@@ -306,7 +306,41 @@ spec:
                     x-kubernetes-validations:
                     - message: workers.type cannot be changed; create a new cluster
                       rule: self == oldSelf
+                  virtual:
+                    description: virtual holds the settings of type Virtual.
+                    properties:
+                      syncerResources:
+                        description: syncerResources are the syncer's requests and
+                          limits. It requests 10m of CPU and 48Mi of memory by default.
+                        properties:
+                          limits:
+                            additionalProperties:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              x-kubernetes-int-or-string: true
+                            description: limits are the most that the container may
+                              use.
+                            type: object
+                          requests:
+                            additionalProperties:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              x-kubernetes-int-or-string: true
+                            description: requests are what the super cluster reserves
+                              for the container.
+                            type: object
+                        type: object
+                    type: object
                 type: object
+                x-kubernetes-validations:
+                - fieldPath: .virtual
+                  message: virtual needs type Virtual; remove it, or create the cluster
+                    with that type
+                  rule: '!has(self.virtual) || self.type == ''Virtual'''
             type: object
             x-kubernetes-validations:
             - fieldPath: .tenantID
@@ -338,7 +372,8 @@ spec:
             description: status is what the manager last observed.
             properties:
               conditions:
-                description: conditions are Ready, EndpointReady, Movable and Paused.
+                description: conditions are Ready, EndpointReady, Movable, SyncerReady
+                  and Paused.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -436,6 +471,10 @@ spec:
                       condition gives the current health.
                     type: boolean
                 type: object
+              workloadNamespace:
+                description: workloadNamespace is the namespace in the super cluster
+                  that holds the pods of Virtual workers.
+                type: string
             type: object
         type: object
     served: true

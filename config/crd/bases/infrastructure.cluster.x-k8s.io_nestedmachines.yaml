@@ -47,8 +47,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          NestedMachine is a control plane machine that runs as two pods and a volume in the super cluster.
-          KubeadmControlPlane creates it from a NestedMachineTemplate.
+          NestedMachine is a machine that runs in the super cluster: two pods and a volume for the control plane, or one pod
+          for a virtual worker. KubeadmControlPlane or a MachineSet creates it from a NestedMachineTemplate.
         properties:
           apiVersion:
             description: |-
@@ -72,6 +72,17 @@ spec:
             description: spec sizes and places the machine. It is read once, when
               the pods are rendered.
             properties:
+              capacity:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: |-
+                  capacity is what a worker's Node offers to the tenant's scheduler. It reserves nothing in the super cluster.
+                  What is left out defaults to 16 CPUs, 64Gi of memory, 256Gi of ephemeral storage and 110 pods.
+                type: object
               imagePullSecrets:
                 description: |-
                   imagePullSecrets are registry credentials in this object's namespace, of type
@@ -295,7 +306,7 @@ spec:
                 type: object
               storage:
                 description: storage is the PersistentVolumeClaim that holds etcd's
-                  data.
+                  data. A worker has none.
                 properties:
                   className:
                     description: className is a StorageClass of the super cluster.
@@ -426,7 +437,7 @@ spec:
                 type: string
               hostName:
                 description: hostName is the name of the machine's Service and volume
-                  there. Its pods add -api and -controllers to it.
+                  there. Its pods add -api, -controllers or -worker to it.
                 type: string
               hostNamespace:
                 description: hostNamespace is the namespace in the super cluster that
@@ -442,7 +453,7 @@ spec:
                 type: object
               superNode:
                 description: superNode is the node of the super cluster that runs
-                  etcd and the API server.
+                  etcd and the API server, or a worker's agent.
                 type: string
             type: object
         type: object

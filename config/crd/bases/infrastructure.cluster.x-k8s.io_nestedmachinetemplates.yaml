@@ -30,8 +30,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          NestedMachineTemplate is what KubeadmControlPlane makes NestedMachines from. Its spec.template.spec is
-          immutable: to roll out a change, create a new template and refer to that.
+          NestedMachineTemplate is what KubeadmControlPlane or a MachineSet makes NestedMachines from. Its
+          spec.template.spec is immutable: to roll out a change, create a new template and refer to that.
         properties:
           apiVersion:
             description: |-
@@ -83,6 +83,17 @@ spec:
                     default: {}
                     description: spec is a NestedMachine's spec without providerID.
                     properties:
+                      capacity:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        description: |-
+                          capacity is what a worker's Node offers to the tenant's scheduler. It reserves nothing in the super cluster.
+                          What is left out defaults to 16 CPUs, 64Gi of memory, 256Gi of ephemeral storage and 110 pods.
+                        type: object
                       imagePullSecrets:
                         description: |-
                           imagePullSecrets are registry credentials in this object's namespace, of type
@@ -307,7 +318,7 @@ spec:
                         type: object
                       storage:
                         description: storage is the PersistentVolumeClaim that holds
-                          etcd's data.
+                          etcd's data. A worker has none.
                         properties:
                           className:
                             description: className is a StorageClass of the super
@@ -335,9 +346,35 @@ spec:
             required:
             - template
             type: object
+          status:
+            description: status lets the cluster autoscaler scale a MachineDeployment
+              up from zero.
+            properties:
+              capacity:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: capacity is spec.template.spec.capacity with its defaults.
+                type: object
+              nodeInfo:
+                description: nodeInfo is the Node's platform.
+                properties:
+                  architecture:
+                    description: architecture is the one that placement.nodeSelector
+                      asks for, or else the manager's.
+                    type: string
+                  operatingSystem:
+                    description: operatingSystem is linux.
+                    type: string
+                type: object
+            type: object
         required:
         - spec
         type: object
     served: true
     storage: true
-    subresources: {}
+    subresources:
+      status: {}

@@ -1,0 +1,211 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/health"
+	"github.com/capn-provider/capn/internal/host"
+	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/podrender"
+	"github.com/capn-provider/capn/internal/workload"
+)
+
+func (s *tenantScope) workloads() host.Workloads { return s.host().Workloads(s.Policy.Workloads) }
+
+// superServiceRanges is nil for a tenant that has ranges of its own.
+func (s *tenantScope) superServiceRanges(ctx context.Context) ([]string, error) {
+	if !s.virtualWorkers() {
+		return nil, nil
+	}
+	return s.host().ServiceRanges(ctx)
+}
+
+// apiAddresses are those at which workloads reach the tenant's API.
+func (s *tenantScope) apiAddresses(ctx context.Context) ([]string, error) {
+	if !s.virtualWorkers() {
+		return nil, nil
+	}
+	endpoint, err := s.host().FindEndpoint(ctx)
+	if err != nil {
+		return nil, err
+	} else if endpoint == nil {
+		return nil, errBusy
+	}
+	return endpoint.Spec.ClusterIPs, nil
+}
+
+// checkServiceRanges holds up only a new tenant. Later, a conflict stops new machines.
+func (s *clusterScope) checkServiceRanges(ctx context.Context) error {
+	if s.provisioned() || !s.virtualWorkers() {
+		return nil
+	}
+	ranges, err := s.superServiceRanges(ctx)
+	if err != nil {
+		return err
+	}
+	if err := podrender.CheckServiceRanges(s.cluster, ranges); err != nil {
+		return health.Fault(infrav1.InvalidConfigurationReason, "%s", err)
+	}
+	return nil
+}
+
+// tendSyncer has a condition of its own, because MachineHealthCheck stops while a NestedCluster is not Ready.
+func (s *clusterScope) tendSyncer(ctx context.Context) (ctrl.Result, error) {
+	if !s.virtualWorkers() || s.ending() {
+		return ctrl.Result{}, nil
+	}
+	syncer, outcome := s.ensureSyncer(ctx)
+	if errors.Is(outcome, errBusy) || apierrors.IsConflict(outcome) {
+		return ctrl.Result{RequeueAfter: soon}, nil
+	}
+	condition, finding := conditionFor(infrav1.SyncerReadyCondition, outcome)
+	conditions.Set(s.nestedCluster, condition)
+	switch {
+	case finding != nil:
+		return ctrl.Result{RequeueAfter: finding.Recheck}, nil
+	case outcome != nil:
+		return ctrl.Result{}, outcome
+	}
+	return ctrl.Result{RequeueAfter: max(soon, syncer.RenewAt().Sub(s.Clock.Now()))}, nil
+}
+
+func (s *clusterScope) ensureWorkloadNamespace(ctx context.Context) (*corev1.Namespace, error) {
+	workloads := s.workloads()
+	namespace, err := workloads.FindNamespace(ctx, s.super.Client, s.super.Live)
+	switch {
+	case errors.Is(err, host.ErrForeignNamespace):
+		return nil, health.Fault(infrav1.HostNamespaceConflictReason, "The workloads have nowhere to run: %s. Remove it, or create the cluster with another hostNamespace.", err).After(slowly)
+	case err != nil:
+	case namespace == nil:
+		namespace, err = workloads.CreateNamespace(ctx, s.Policy.HostNamespace, nil)
+	case !namespace.DeletionTimestamp.IsZero():
+		return nil, health.Fault(infrav1.HostNamespaceLostReason, "Namespace %s is being deleted with the tenant's workloads and their volumes. An empty one will follow.", namespace.Name)
+	default:
+		err = workloads.UpdateNamespace(ctx, namespace, s.Policy.HostNamespace)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.nestedCluster.Status.WorkloadNamespace = namespace.Name
+	return namespace, workloads.Ensure(ctx)
+}
+
+func (s *clusterScope) renderSyncer(ctx context.Context) (*podrender.Companion, error) {
+	namespace, err := s.ensureWorkloadNamespace(ctx)
+	if err != nil {
+		return nil, err
+	}
+	machine, err := s.host().Authority(ctx)
+	if errors.Is(err, host.ErrNoAuthority) {
+		return nil, health.Waiting(infrav1.StartingReason, "Waiting for a control plane machine to serve")
+	}
+	addresses, addressErr := s.apiAddresses(ctx)
+	classes, classesErr := s.workloads().StorageClasses(ctx)
+	if err := errors.Join(err, addressErr, classesErr); err != nil {
+		return nil, err
+	}
+	nested := s.nestedCluster
+	if machine.Rendered.DNS == nil {
+		return nil, health.Fault(infrav1.InvalidConfigurationReason, "spec.workers.type: machine %s was made without virtual workers; adopt a tenant with the type that it had", machine.NodeName())
+	}
+	rendered, err := podrender.Syncer(nested, workload.Config{
+		Namespace: namespace.Name, NamespaceUID: namespace.UID, HostNamespace: s.namespace.Name, APIAddress: addresses[0],
+		DNS: *machine.Rendered.DNS, StorageClasses: classes, Policy: s.Policy.Workloads.For(nested.Spec.TenantID, nested.Namespace, nested.Name),
+	}, machine.Rendered.ControllersPod, s.AgentImage)
+	if err != nil {
+		return nil, health.Fault(infrav1.InvalidConfigurationReason, "%s", err)
+	}
+	return rendered, nil
+}
+
+func (s *clusterScope) ensureSyncer(ctx context.Context) (*host.Companion, error) {
+	rendered, err := s.renderSyncer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	syncer, syncerErr := s.host().EnsureCompanion(ctx, rendered)
+	deployment, err := s.host().FindSyncer(ctx)
+	if err := errors.Join(syncerErr, err); err != nil {
+		return nil, err
+	}
+	if now := s.Clock.Now(); !rolledOut(deployment) || !now.Before(syncer.RenewAt()) {
+		if err := syncer.EnsureSecret(ctx, now); err != nil {
+			return nil, err
+		}
+	}
+	if deployment, err = syncer.EnsureDeployment(ctx); err != nil || rolledOut(deployment) {
+		return syncer, err
+	}
+	return nil, s.diagnoseSyncer(ctx, deployment)
+}
+
+func rolledOut(d *appsv1.Deployment) bool {
+	return d != nil && d.Status.ObservedGeneration == d.Generation && d.Status.Replicas == 1 && d.Status.UpdatedReplicas == 1 && d.Status.ReadyReplicas == 1
+}
+
+func (s *clusterScope) diagnoseSyncer(ctx context.Context, deployment *appsv1.Deployment) error {
+	for _, condition := range deployment.Status.Conditions {
+		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
+			return health.Fault(infrav1.RefusedBySuperClusterReason, "%s", condition.Message)
+		}
+	}
+	var pods corev1.PodList
+	if err := s.super.Client.List(ctx, &pods, client.InNamespace(s.namespace.Name), client.MatchingLabels{infrav1.PodLabel: names.Syncer}); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(pods.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp == nil && !host.PodReady(&pod) }); i >= 0 {
+		if finding, err := health.Pod(ctx, s.host(), &pods.Items[i], &pods.Items[i]); err != nil {
+			return err
+		} else if finding != nil {
+			return finding
+		}
+	}
+	return health.Waiting(infrav1.StartingReason, "Waiting for Deployment %s to roll out", client.ObjectKeyFromObject(deployment))
+}
+
+// endWorkloads stops the syncer and the pods, and returns the namespace and what still runs in it.
+func (s *clusterScope) endWorkloads(ctx context.Context) (*corev1.Namespace, []corev1.Pod, error) {
+	if !s.virtualWorkers() {
+		return nil, nil, nil
+	}
+	namespace, err := s.workloads().FindNamespace(ctx, s.super.Live)
+	if errors.Is(err, host.ErrForeignNamespace) {
+		err = nil
+	}
+	if err := errors.Join(err, s.host().StopSyncer(ctx)); err != nil || namespace == nil {
+		return nil, nil, err
+	}
+	pods, err := s.workloads().StopPods(ctx)
+	return namespace, pods, err
+}
+
+// stopWorkloads keeps the volumes, and the Services with their addresses.
+func (s *clusterScope) stopWorkloads(ctx context.Context) error {
+	_, _, err := s.endWorkloads(ctx)
+	return err
+}
+
+func (s *clusterScope) destroyWorkloads(ctx context.Context) error {
+	namespace, pods, err := s.endWorkloads(ctx)
+	if namespace == nil {
+		return err
+	}
+	errs := []error{err, s.workloads().DeleteNamespace(ctx, namespace)}
+	for _, pod := range pods {
+		errs = append(errs, s.workloads().AbandonIfLost(ctx, &pod))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	return health.Waiting(infrav1.DeletingReason, "Waiting for namespace %s to be deleted", namespace.Name).After(slowly)
+}

@@ -1,0 +1,146 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/policy"
+	"github.com/capn-provider/capn/internal/workload"
+)
+
+// Workloads is a tenant's workload namespace. The manager's objects in it have the tenant label, and the syncer's do not.
+type Workloads struct {
+	Tenant
+	host  Tenant
+	rules policy.Workloads
+}
+
+// Workloads returns the namespace beside the host namespace.
+func (t Tenant) Workloads(rules policy.Workloads) Workloads {
+	w := Workloads{Tenant: t, host: t, rules: rules}
+	w.Namespace, w.workloadLevel = names.WorkloadNamespace(t.Namespace), rules.Level()
+	return w
+}
+
+// ServiceRanges returns the super cluster's.
+func (t Tenant) ServiceRanges(ctx context.Context) ([]string, error) {
+	ranges := &networkingv1.ServiceCIDR{ObjectMeta: metav1.ObjectMeta{Name: "kubernetes"}}
+	err := t.Live.Get(ctx, client.ObjectKeyFromObject(ranges), ranges)
+	return ranges.Spec.CIDRs, describe("reading", ranges, err)
+}
+
+// StorageClasses returns those on offer.
+func (w Workloads) StorageClasses(ctx context.Context) ([]storagev1.StorageClass, error) {
+	var classes storagev1.StorageClassList
+	err := w.Client.List(ctx, &classes)
+	return workload.OfferedClasses(classes.Items, w.rules.StorageClasses), err
+}
+
+// Ensure keeps the namespace's limits, and only then lets the syncer and the workers in.
+func (w Workloads) Ensure(ctx context.Context) error {
+	if err := errors.Join(w.ensureQuota(ctx, w.rules.Quota), w.ensureDefaults(ctx), w.ensureNetwork(ctx)); err != nil {
+		return err
+	}
+	var errs []error
+	for role, account := range map[string]string{"capn-syncer": names.SyncerAccount, "capn-syncer-custom": names.SyncerAccount, "capn-worker": names.WorkerAccount} {
+		binding := &rbacv1.RoleBinding{ObjectMeta: w.meta(role)}
+		errs = append(errs,
+			w.host.ensure(ctx, &corev1.ServiceAccount{ObjectMeta: w.host.meta(account), AutomountServiceAccountToken: new(false)}, func() {}),
+			w.ensure(ctx, binding, func() {
+				binding.RoleRef = rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role}
+				binding.Subjects = []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: w.host.Namespace, Name: account}}
+			}))
+	}
+	return errors.Join(errs...)
+}
+
+func (w Workloads) ensureDefaults(ctx context.Context) error {
+	defaults := w.rules.DefaultResources.DeepCopy()
+	requests := corev1.ResourceList{} // as the API server fills them in
+	maps.Copy(requests, defaults.Limits)
+	maps.Copy(requests, defaults.Requests)
+	limits := &corev1.LimitRange{ObjectMeta: w.meta("default")}
+	if len(requests) > 0 {
+		return w.ensure(ctx, limits, func() {
+			limits.Spec.Limits = []corev1.LimitRangeItem{{Type: corev1.LimitTypeContainer, Default: defaults.Limits, DefaultRequest: requests}}
+		})
+	}
+	stale, err := find[corev1.LimitRange](ctx, w.key(limits.Name), w.Client)
+	if stale == nil {
+		return err
+	}
+	return w.delete(ctx, stale)
+}
+
+func (w Workloads) ensureNetwork(ctx context.Context) error {
+	superAPI, err := w.superAPIRules(ctx)
+	if err != nil {
+		return err
+	}
+	pods := func(kinds ...string) metav1.LabelSelector {
+		return metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: infrav1.PodLabel, Operator: metav1.LabelSelectorOpIn, Values: kinds}}}
+	}
+	in := func(namespace string, selector metav1.LabelSelector) []networkingv1.NetworkPolicyPeer {
+		return []networkingv1.NetworkPolicyPeer{{
+			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace}}, PodSelector: &selector,
+		}}
+	}
+	notIsolated := func(direction networkingv1.PolicyType) metav1.LabelSelector {
+		return metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: workload.IsolatedLabel(direction), Operator: metav1.LabelSelectorOpDoesNotExist}}}
+	}
+	apiServer, agent := ports(intstr.FromString(names.APIServerPortName), corev1.ProtocolTCP), ports(intstr.FromString(names.AgentPortName), corev1.ProtocolTCP)
+	workloads := in(w.Namespace, metav1.LabelSelector{})
+	return errors.Join(
+		w.ensureNetworkPolicy(ctx, "default", networkingv1.NetworkPolicySpec{
+			Ingress: []networkingv1.NetworkPolicyIngressRule{{From: in(w.host.Namespace, pods(names.APIPod))}},
+			Egress: []networkingv1.NetworkPolicyEgressRule{
+				{To: in(w.host.Namespace, pods(names.APIPod)), Ports: apiServer},
+				{To: in(w.host.Namespace, pods(names.WorkerPod)), Ports: agent},
+			},
+		}),
+		w.ensureNetworkPolicy(ctx, "open-ingress", networkingv1.NetworkPolicySpec{
+			PodSelector: notIsolated(networkingv1.PolicyTypeIngress),
+			Ingress:     []networkingv1.NetworkPolicyIngressRule{{From: workload.TenantAnd(w.rules.IngressFrom)}},
+		}),
+		w.ensureNetworkPolicy(ctx, "open-egress", networkingv1.NetworkPolicySpec{
+			PodSelector: notIsolated(networkingv1.PolicyTypeEgress),
+			Egress:      []networkingv1.NetworkPolicyEgressRule{{To: workload.TenantAnd(w.rules.EgressTo)}},
+		}),
+		w.host.ensureNetworkPolicy(ctx, "webhooks", networkingv1.NetworkPolicySpec{
+			PodSelector: pods(names.APIPod), Egress: []networkingv1.NetworkPolicyEgressRule{{To: workloads}},
+		}),
+		w.host.ensureNetworkPolicy(ctx, "workers", networkingv1.NetworkPolicySpec{
+			PodSelector: pods(names.WorkerPod), Ingress: []networkingv1.NetworkPolicyIngressRule{{From: workloads, Ports: agent}}, Egress: superAPI,
+		}),
+		w.host.ensureNetworkPolicy(ctx, names.Syncer, networkingv1.NetworkPolicySpec{PodSelector: pods(names.Syncer), Egress: superAPI}),
+	)
+}
+
+// StopPods gives each workload at most the usual grace period, and returns the pods that still exist.
+func (w Workloads) StopPods(ctx context.Context) ([]corev1.Pod, error) {
+	var pods corev1.PodList
+	if err := w.Live.List(ctx, &pods, client.InNamespace(w.Namespace)); err != nil {
+		return nil, fmt.Errorf("listing the workloads: %w", err)
+	}
+	var errs []error
+	for _, pod := range pods.Items {
+		grace := max(1, min(ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, 1), corev1.DefaultTerminationGracePeriodSeconds))
+		if given := pod.DeletionGracePeriodSeconds; given == nil || *given > grace {
+			errs = append(errs, w.delete(ctx, &pod, client.GracePeriodSeconds(grace)))
+		}
+	}
+	return pods.Items, errors.Join(errs...)
+}

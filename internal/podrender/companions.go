@@ -1,0 +1,123 @@
+package podrender
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apiserver/pkg/authentication/user"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/agentconfig"
+	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/pki"
+	"github.com/capn-provider/capn/internal/workload"
+)
+
+// configAnnotation carries a companion's configuration, so that the pod is all there is to keep.
+const configAnnotation = "capn.cluster.x-k8s.io/config"
+
+// A Companion is a worker's agent or the syncer: a pod of the provider's own that holds no state.
+// Its Service and its Secret have one name.
+type Companion struct {
+	Pod     *corev1.Pod
+	Service *corev1.Service
+	// Certificates are a server's, then a client's.
+	Certificates pki.Plan
+	Warnings     []string
+}
+
+// Capacity is what a worker with these settings offers.
+func Capacity(settings infrav1.MachineSettings) corev1.ResourceList {
+	capacity := corev1.ResourceList{
+		corev1.ResourceCPU: resource.MustParse("16"), corev1.ResourceMemory: resource.MustParse("64Gi"),
+		corev1.ResourceEphemeralStorage: resource.MustParse("256Gi"), corev1.ResourcePods: resource.MustParse("110"),
+	}
+	maps.Copy(capacity, settings.Capacity)
+	return capacity
+}
+
+// Worker renders a virtual worker. Of its KubeadmConfig, only the Node's labels and taints count.
+func Worker(in Input) (*Companion, error) {
+	r := newPodRenderer(in)
+	r.checkMachineSettings()
+	r.warnOfHostSettings()
+	if len(in.Config.Files) > 0 {
+		r.warn("files", "left out, since a virtual worker has no disk")
+	}
+	for _, name := range slices.Sorted(maps.Keys(in.Settings.Capacity)) {
+		quantity, extended := in.Settings.Capacity[name], strings.Contains(string(name), "/")
+		if _, whole := quantity.AsInt64(); !isLabel(string(name), "") || quantity.Sign() < 0 || !whole && (extended || name == corev1.ResourcePods) {
+			r.refuse(item("NestedMachine.spec.capacity", string(name)), "is not a Node's capacity; give a resource's name and a positive quantity, whole for pods and devices")
+		}
+	}
+	config := agentconfig.Config{
+		Namespace: r.namespace, Host: r.host, Node: r.agentNode(),
+		Worker: &agentconfig.Worker{Namespace: names.WorkloadNamespace(r.namespace), Capacity: Capacity(in.Settings)},
+	}
+	// Cluster API lifts this once it has labelled the Node.
+	if !slices.ContainsFunc(config.Node.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&clusterv1.NodeUninitializedTaint) }) {
+		config.Node.Taints = append(config.Node.Taints, clusterv1.NodeUninitializedTaint)
+	}
+	text, err := json.Marshal(config)
+	worker := r.companion(names.WorkerPod, names.WorkerAccount, r.agent(annotationVolume(agentconfig.ConfigKey)), text,
+		pki.Request{Name: agentconfig.ServerCert, CommonName: in.Machine.Name, SANs: []string{in.Machine.Name}},
+		pki.Request{Name: agentconfig.ClientCert, CommonName: "system:node:" + in.Machine.Name, Organization: []string{user.NodesGroup}})
+	return worker, errors.Join(err, r.verdict())
+}
+
+// Syncer renders a tenant's syncer, on the nodes that one of its control plane pods may use.
+func Syncer(nested *infrav1.NestedCluster, config workload.Config, beside *corev1.Pod, image string) (*Companion, error) {
+	r := newPodRenderer(Input{NestedCluster: nested, Machine: &clusterv1.Machine{}, AgentImage: image})
+	r.host = names.Syncer
+	r.in.Settings.Placement = infrav1.Placement{NodeSelector: beside.Spec.NodeSelector, Tolerations: beside.Spec.Tolerations, PriorityClassName: beside.Spec.PriorityClassName}
+	c := r.ownProgram(names.Syncer, annotationVolume(workload.ConfigKey), workload.ClientCert, workload.ServerCert)
+	c.container.Ports = []corev1.ContainerPort{{Name: "admission", ContainerPort: names.SyncerPort, Protocol: corev1.ProtocolTCP}}
+	c.container.ReadinessProbe = httpProbe("/readyz", false, intstr.FromInt32(names.SyncerHealthPort), 1, 3)
+	c.container.ReadinessProbe.SuccessThreshold = 1
+	// The Service needs a moment to stop sending admission requests.
+	c.container.Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 2}}}
+	text, err := json.Marshal(config)
+	syncer := r.companion(names.Syncer, names.SyncerAccount, c, text,
+		pki.Request{Name: workload.ServerCert, CommonName: names.Syncer},
+		// No RBAC rule that the tenant's administrators can delete stands between the syncer and its work.
+		pki.Request{Name: workload.ClientCert, CommonName: "capn-syncer", Organization: []string{user.SystemPrivilegedGroup}})
+	syncer.Pod.Spec.RuntimeClassName = beside.Spec.RuntimeClassName
+	return syncer, errors.Join(err, r.verdict())
+}
+
+func (r *renderer) companion(kind, account string, c *component, config []byte, server, client pki.Request) *Companion {
+	pod := r.pod(kind, []*component{c})
+	pod.Annotations, pod.Spec.ServiceAccountName = map[string]string{configAnnotation: string(config)}, account
+	// The default five minutes on a lost node are as long as the tenant waits before it evicts a virtual node's pods.
+	for _, taint := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
+		pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{
+			Key: taint, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(20)),
+		})
+	}
+	port := c.container.Ports[0]
+	server.CA, server.Server, server.SANs = pki.ClusterCA, true, append(server.SANs, r.serviceDNS())
+	client.CA, client.Client = pki.ClusterCA, true
+	return &Companion{
+		Pod: pod, Warnings: r.warnings,
+		Certificates: pki.Plan{Algorithm: bootstrapv1.EncryptionAlgorithmECDSAP256, Leaves: []pki.Request{server, client}},
+		Service: &corev1.Service{ObjectMeta: r.objectMeta(r.host, map[string]string{infrav1.PodLabel: kind}), Spec: corev1.ServiceSpec{
+			IPFamilyPolicy: new(corev1.IPFamilyPolicyPreferDualStack),
+			Selector:       map[string]string{infrav1.MachineLabel: r.host},
+			Ports:          []corev1.ServicePort{{Name: port.Name, Port: port.ContainerPort, TargetPort: intstr.FromString(port.Name)}},
+		}},
+	}
+}
+
+func annotationVolume(file string) corev1.VolumeSource {
+	return corev1.VolumeSource{DownwardAPI: &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{{
+		Path: file, FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: "metadata.annotations['" + configAnnotation + "']"},
+	}}}}
+}

@@ -1,0 +1,145 @@
+package syncer
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	storagenames "k8s.io/apiserver/pkg/storage/names"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/capn-provider/capn/internal/workload"
+)
+
+const admissionPath = "/services"
+
+// addAdmission has the super cluster allocate a Service's address and ports before the tenant stores it.
+func (s *syncer) addAdmission(context.Context) error {
+	s.manager.GetWebhookServer().Register(admissionPath, &admission.Webhook{Handler: admission.HandlerFunc(s.admit)})
+	key := client.ObjectKey{Name: component}
+	return s.run("admission", 1, s.registerWebhook, atStart(key),
+		on(s.tenant, &registrationv1.MutatingWebhookConfiguration{}, only[*registrationv1.MutatingWebhookConfiguration](key)))
+}
+
+func (s *syncer) registerWebhook(ctx context.Context, key client.ObjectKey) error {
+	configuration := &registrationv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: key.Name}}
+	_, err := controllerutil.CreateOrUpdate(ctx, s.tenant, configuration, func() error {
+		// With every default filled in, so that a stored one compares equal.
+		configuration.Webhooks = []registrationv1.MutatingWebhook{{
+			Name:         "services.capn.cluster.x-k8s.io",
+			ClientConfig: registrationv1.WebhookClientConfig{URL: new(s.AdmissionURL + admissionPath), CABundle: s.AdmissionCA},
+			Rules: []registrationv1.RuleWithOperations{{
+				Operations: []registrationv1.OperationType{registrationv1.Create, registrationv1.Update},
+				Rule:       registrationv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"services"}, Scope: new(registrationv1.AllScopes)},
+			}},
+			MatchConditions: []registrationv1.MatchCondition{{Name: "spec-changes", Expression: "oldObject == null || object.spec != oldObject.spec"}},
+			FailurePolicy:   new(registrationv1.Fail), MatchPolicy: new(registrationv1.Equivalent), SideEffects: new(registrationv1.SideEffectClassNoneOnDryRun),
+			NamespaceSelector: &metav1.LabelSelector{}, ObjectSelector: &metav1.LabelSelector{}, TimeoutSeconds: new(int32(10)),
+			ReinvocationPolicy: new(registrationv1.NeverReinvocationPolicy), AdmissionReviewVersions: []string{"v1"},
+		}}
+		return nil
+	})
+	return client.IgnoreAlreadyExists(err)
+}
+
+func (s *syncer) admit(ctx context.Context, request admission.Request) admission.Response {
+	service := &corev1.Service{}
+	if err := json.Unmarshal(request.Object.Raw, service); err != nil {
+		return admission.Errored(http.StatusBadRequest, err)
+	}
+	// The patch is between two encodings of one type, so it leaves alone the fields of a newer API.
+	before, beforeErr := json.Marshal(service)
+	if service.Name == "" && service.GenerateName != "" { // the API server would choose the name only after this
+		service.Name = storagenames.SimpleNameGenerator.GenerateName(service.GenerateName)
+	}
+	service.Namespace = request.Namespace
+	err := workload.CheckService(service)
+	if err == nil && service.Name != "" {
+		err = s.allocate(ctx, service, request.Operation == admissionv1.Create, ptr.Deref(request.DryRun, false))
+	}
+	after, afterErr := json.Marshal(service)
+	switch err := cmp.Or(err, beforeErr, afterErr); {
+	case err == nil:
+		return admission.PatchResponseFromRaw(before, after)
+	case refused(err):
+		return admission.Denied(inTenantsWords(err.Error(), client.ObjectKeyFromObject(service)))
+	default:
+		return admission.Errored(http.StatusServiceUnavailable, err)
+	}
+}
+
+// allocate writes the copy first. If the tenant's write then fails, the reservation runs out and the copy is put back.
+func (s *syncer) allocate(ctx context.Context, service *corev1.Service, isNew, dryRun bool) error {
+	key := client.ObjectKeyFromObject(service)
+	if key == apiKey && isNew {
+		service.Spec.ClusterIP, service.Spec.ClusterIPs = s.APIAddress, []string{s.APIAddress}
+	}
+	if !needsCopy(service) {
+		return nil
+	}
+	for attempt := 1; ; attempt++ { // the syncer, or a load balancer's controller, may be writing the copy too
+		err := s.tryAllocate(ctx, service, isNew, dryRun)
+		if attempt == 5 || !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
+			return err
+		}
+	}
+}
+
+func (s *syncer) tryAllocate(ctx context.Context, service *corev1.Service, isNew, dryRun bool) error {
+	key := client.ObjectKeyFromObject(service)
+	stored, storedErr := find(ctx, &corev1.Service{}, key, s.tenant.live)
+	copied, copiedErr := find(ctx, &corev1.Service{}, s.copyKey(key), s.super.live)
+	if err := errors.Join(storedErr, copiedErr); err != nil {
+		return err
+	}
+	if isNew != (stored == nil) || !isNew && stored.UID != service.UID {
+		return nil // the API server is about to refuse it
+	}
+	api := s.super
+	if dryRun {
+		api.Client = client.NewDryRunClient(api.Client)
+	}
+	wanted := service.DeepCopy()
+	if !isNew && wanted.Spec.ClusterIP == "" { // as the API server will
+		wanted.Spec.ClusterIP, wanted.Spec.ClusterIPs = stored.Spec.ClusterIP, stored.Spec.ClusterIPs
+	}
+
+	switch {
+	case copied == nil:
+	case copied.DeletionTimestamp != nil:
+		return workload.Refuse("metadata.name: the super cluster is still releasing an earlier Service of this name; try again shortly")
+	case !workload.OtherAddress(copied, wanted):
+	case key == dnsKey:
+		return workload.Refuse("spec.clusterIP: pods look for DNS at %s; use that address, or leave the field out", copied.Spec.ClusterIP)
+	case stored != nil && stored.Spec.ClusterIP != "":
+		return nil // the API server refuses a change of address
+	default:
+		if err := api.remove(ctx, copied); err != nil || dryRun {
+			return err
+		}
+		copied = nil
+	}
+
+	write := func() error { return api.Update(ctx, copied) }
+	if copied == nil {
+		copied, write = &corev1.Service{}, func() error { return api.Create(ctx, copied) }
+	}
+	s.Stamp(copied, wanted)
+	workload.Service(copied, wanted)
+	s.reserve(copied, ptr.Deref(stored, corev1.Service{}).ResourceVersion)
+	if err := write(); err != nil || dryRun { // a dry run's allocations are made up
+		return err
+	}
+	workload.TakeAllocations(service, copied)
+	return nil
+}

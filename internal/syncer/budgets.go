@@ -1,0 +1,27 @@
+package syncer
+
+import (
+	"context"
+
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/capn-provider/capn/internal/workload"
+)
+
+// addBudgets gives each copy a plain number. The super cluster cannot see the controllers whose scale the other forms need.
+func (s *syncer) addBudgets(context.Context) error {
+	m := mirror[*policyv1.PodDisruptionBudget]{syncer: s, kind: &policyv1.PodDisruptionBudget{}}
+	m.down = func(_ context.Context, copied, original *policyv1.PodDisruptionBudget) error {
+		copied.Spec = policyv1.PodDisruptionBudgetSpec{
+			Selector:                   workload.Selector(original.Spec.Selector, original.Namespace),
+			MinAvailable:               new(intstr.FromInt32(original.Status.DesiredHealthy)),
+			UnhealthyPodEvictionPolicy: original.Spec.UnhealthyPodEvictionPolicy,
+		}
+		if least := original.Spec.MinAvailable; least != nil && least.Type == intstr.Int {
+			copied.Spec.MinAvailable = least
+		}
+		return nil
+	}
+	return m.start("poddisruptionbudgets", m.sync)
+}

@@ -1,0 +1,54 @@
+package syncer
+
+import (
+	"cmp"
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capn-provider/capn/internal/workload"
+)
+
+const byConfigMap = "configMap"
+
+func configMapsOf(pod *corev1.Pod) []string {
+	configMaps, _ := workload.Uses(pod)
+	return configMaps
+}
+
+// addConfigMaps copies only those that a pod uses.
+func (s *syncer) addConfigMaps(ctx context.Context) error {
+	m := mirror[*corev1.ConfigMap]{syncer: s, kind: &corev1.ConfigMap{}, down: func(ctx context.Context, copied, original *corev1.ConfigMap) error {
+		copied.Data, copied.BinaryData = original.Data, original.BinaryData
+		return s.usedBy(ctx, &corev1.PodList{}, byConfigMap, original)
+	}}
+	s.configMaps = m.sync
+	return cmp.Or(
+		index(ctx, s.tenant, &corev1.Pod{}, byConfigMap, configMapsOf),
+		m.start("configmaps", m.sync, on(s.tenant, &corev1.Pod{}, beside(configMapsOf))))
+}
+
+func index[T client.Object](ctx context.Context, where side, kind T, name string, values func(T) []string) error {
+	return where.cache.IndexField(ctx, kind, name, func(o client.Object) []string { return values(o.(T)) })
+}
+
+// beside gives the keys of the names that an object refers to in its own namespace.
+func beside[T client.Object](names func(T) []string) func(context.Context, T) []client.ObjectKey {
+	return func(_ context.Context, user T) (keys []client.ObjectKey) {
+		for _, name := range names(user) {
+			keys = append(keys, client.ObjectKey{Namespace: user.GetNamespace(), Name: name})
+		}
+		return keys
+	}
+}
+
+// usedBy returns errUnwanted if the index has no user of the object.
+func (s *syncer) usedBy(ctx context.Context, users client.ObjectList, index string, used client.Object) error {
+	err := s.tenant.List(ctx, users, client.InNamespace(used.GetNamespace()), client.MatchingFields{index: used.GetName()}, client.Limit(1), client.UnsafeDisableDeepCopy)
+	if err == nil && meta.LenList(users) == 0 {
+		return errUnwanted
+	}
+	return err
+}

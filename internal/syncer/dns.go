@@ -1,0 +1,40 @@
+package syncer
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capn-provider/capn/internal/tenant"
+)
+
+// dnsInstalledAnnotation, on kube-system, leaves CoreDNS to the tenant and to KubeadmControlPlane from then on.
+const dnsInstalledAnnotation = "capn.cluster.x-k8s.io/dns-installed"
+
+var dnsKey = client.ObjectKeyFromObject(tenant.DNSService())
+
+// addDNS installs CoreDNS once, as kubeadm does.
+func (s *syncer) addDNS(context.Context) error {
+	return s.run("dns", 1, func(ctx context.Context, key client.ObjectKey) error {
+		system := &corev1.Namespace{}
+		if err := s.tenant.Get(ctx, key, system); err != nil || s.DNS.Image == "" || metav1.HasAnnotation(system.ObjectMeta, dnsInstalledAnnotation) {
+			return err
+		}
+		copied, err := find(ctx, &corev1.Service{}, s.copyKey(dnsKey), s.super)
+		if copied == nil {
+			return cmp.Or[error](err, later(250*time.Millisecond))
+		}
+		service := tenant.DNSService()
+		service.Spec.ClusterIP = copied.Spec.ClusterIP
+		for _, part := range append(tenant.CoreDNS(s.DNS.Image, s.DNS.Domain), service) {
+			if err := s.tenant.create(ctx, part); err != nil {
+				return err
+			}
+		}
+		return s.tenant.update(ctx, system, func() { metav1.SetMetaDataAnnotation(&system.ObjectMeta, dnsInstalledAnnotation, "true") })
+	}, atStart(client.ObjectKey{Name: metav1.NamespaceSystem}))
+}

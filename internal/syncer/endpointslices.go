@@ -1,0 +1,93 @@
+package syncer
+
+import (
+	"cmp"
+	"context"
+	"net/netip"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capn-provider/capn/internal/workload"
+)
+
+const byAddress = "address"
+
+// addEndpointSlices serves the Services that have no selector. The super cluster finds the others' pods by itself.
+func (s *syncer) addEndpointSlices(ctx context.Context) error {
+	m := mirror[*discoveryv1.EndpointSlice]{
+		syncer: s, kind: &discoveryv1.EndpointSlice{}, down: s.copyEndpoints,
+		obsolete: func(copied, original *discoveryv1.EndpointSlice) bool {
+			return copied.AddressType != original.AddressType
+		},
+	}
+	ofService := func(ctx context.Context, service *corev1.Service) []client.ObjectKey {
+		return s.keys(ctx, &discoveryv1.EndpointSliceList{}, client.InNamespace(service.Namespace), client.MatchingLabels{discoveryv1.LabelServiceName: service.Name})
+	}
+	// A pod's address may go to another tenant once the pod has ended.
+	toPod := func(ctx context.Context, copied *corev1.Pod) (keys []client.ObjectKey) {
+		for _, address := range addressesOf(copied) {
+			keys = append(keys, s.keys(ctx, &discoveryv1.EndpointSliceList{}, client.MatchingFields{byAddress: address})...)
+		}
+		return keys
+	}
+	return cmp.Or(
+		index(ctx, s.super, &corev1.Pod{}, byAddress, addressesOf),
+		index(ctx, s.tenant, m.kind, byAddress, func(slice *discoveryv1.EndpointSlice) (addresses []string) {
+			for _, endpoint := range slice.Endpoints {
+				addresses = append(addresses, endpoint.Addresses[0])
+			}
+			return addresses
+		}),
+		m.start("endpointslices", m.sync, on(s.tenant, &corev1.Service{}, ofService), on(s.super, &corev1.Pod{}, toPod)))
+}
+
+func addressesOf(pod *corev1.Pod) (addresses []string) {
+	for _, address := range pod.Status.PodIPs {
+		if !workload.Ended(pod) {
+			addresses = append(addresses, address.IP)
+		}
+	}
+	return addresses
+}
+
+func (s *syncer) copyEndpoints(ctx context.Context, copied, original *discoveryv1.EndpointSlice) error {
+	key := client.ObjectKey{Namespace: original.Namespace, Name: original.Labels[discoveryv1.LabelServiceName]}
+	service, err := find(ctx, &corev1.Service{}, key, s.tenant)
+	if !routes(service) || len(service.Spec.Selector) > 0 {
+		return cmp.Or(err, errUnwanted)
+	}
+	copied.Labels[discoveryv1.LabelServiceName], copied.Labels[discoveryv1.LabelManagedBy] = s.copyKey(key).Name, component
+	copied.AddressType, copied.Ports, copied.Endpoints = original.AddressType, original.Ports, nil
+	var foreign []string
+	for _, endpoint := range original.Endpoints {
+		address := endpoint.Addresses[0] // the others have no meaning
+		if allowed, err := s.mayLeadTo(ctx, address); err != nil {
+			return err
+		} else if allowed {
+			copied.Endpoints = append(copied.Endpoints, discoveryv1.Endpoint{Addresses: []string{address}, Conditions: endpoint.Conditions})
+		} else {
+			foreign = append(foreign, address)
+		}
+	}
+	if len(foreign) == 0 {
+		return nil
+	}
+	return s.report(service, workload.Refuse("endpoints: the Service does not lead to %v; use the addresses of this cluster's pods, or of the operator's ranges %v",
+		foreign, s.Policy.EndpointRanges))
+}
+
+func (s *syncer) mayLeadTo(ctx context.Context, address string) (bool, error) {
+	ip, _ := netip.ParseAddr(address)
+	if slices.ContainsFunc(s.Policy.EndpointRanges, func(block string) bool {
+		prefix, _ := netip.ParsePrefix(block)
+		return prefix.Contains(ip)
+	}) {
+		return true, nil
+	}
+	var pods corev1.PodList
+	err := s.super.List(ctx, &pods, client.MatchingFields{byAddress: address}, client.UnsafeDisableDeepCopy)
+	return len(pods.Items) > 0, err
+}

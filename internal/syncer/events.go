@@ -1,0 +1,61 @@
+package syncer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capn-provider/capn/internal/workload"
+)
+
+// eventful are the kinds whose events go up.
+var eventful = map[string]client.Object{
+	"Pod": &corev1.Pod{}, "Service": &corev1.Service{}, "PersistentVolumeClaim": &corev1.PersistentVolumeClaim{}, "Ingress": &networkingv1.Ingress{},
+}
+
+func (s *syncer) addEvents(context.Context) error {
+	return s.run("events", workers, s.syncEvent, on(s.super, &corev1.Event{}, itself))
+}
+
+func (s *syncer) syncEvent(ctx context.Context, key client.ObjectKey) error {
+	event, err := find(ctx, &corev1.Event{}, key, s.super)
+	// The tenant has its own event of the pod's scheduling.
+	if event == nil || eventful[event.InvolvedObject.Kind] == nil || event.Reason == "Scheduled" {
+		return err
+	}
+	about := event.InvolvedObject
+	copied, err := find(ctx, eventful[about.Kind], client.ObjectKey{Namespace: s.Namespace, Name: about.Name}, s.super)
+	if copied == nil || copied.GetUID() != about.UID {
+		return err
+	}
+	original, isCopy := workload.Origin(copied)
+	if !isCopy {
+		return nil
+	}
+	series := cmp.Or(event.Series, &corev1.EventSeries{Count: 1, LastObservedTime: event.EventTime})
+	shown := &corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{Namespace: original.Namespace, Name: fmt.Sprintf("%s.%s", strings.TrimRight(fmt.Sprintf("%.200s", original.Name), ".-"), event.UID)},
+		InvolvedObject: corev1.ObjectReference{
+			APIVersion: about.APIVersion, Kind: about.Kind, FieldPath: about.FieldPath,
+			Namespace: original.Namespace, Name: original.Name, UID: types.UID(copied.GetAnnotations()[workload.UIDAnnotation]),
+		},
+		Type: event.Type, Reason: event.Reason, Message: inTenantsWords(event.Message, original),
+		Source:         corev1.EventSource{Component: cmp.Or(event.Source.Component, event.ReportingController)},
+		Count:          cmp.Or(event.Count, series.Count),
+		FirstTimestamp: cmp.Or(event.FirstTimestamp, metav1.Time(event.EventTime)),
+		LastTimestamp:  cmp.Or(event.LastTimestamp, metav1.Time(series.LastObservedTime)),
+	}
+	// An update creates an event that does not exist. It fails only if the namespace is on its way out.
+	if err := s.tenant.Update(ctx, shown); !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
+		return err
+	}
+	return nil
+}

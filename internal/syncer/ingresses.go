@@ -1,0 +1,32 @@
+package syncer
+
+import (
+	"cmp"
+	"context"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// addIngresses leaves alone an Ingress whose class the tenant has a controller for.
+func (s *syncer) addIngresses(context.Context) error {
+	m := mirror[*networkingv1.Ingress]{
+		syncer: s, kind: &networkingv1.Ingress{},
+		down: func(ctx context.Context, copied, original *networkingv1.Ingress) error {
+			own, err := find(ctx, &networkingv1.IngressClass{}, client.ObjectKey{Name: ptr.Deref(original.Spec.IngressClassName, "")}, s.tenant)
+			if own != nil || err != nil {
+				return cmp.Or(err, errUnwanted)
+			}
+			defaulted := copied.Spec.IngressClassName // the super cluster sets its default class only at creation
+			copied.Spec, err = s.Ingress(original)
+			copied.Spec.IngressClassName = cmp.Or(copied.Spec.IngressClassName, defaulted)
+			return err
+		},
+		up: func(original, copied *networkingv1.Ingress) { original.Status = copied.Status },
+	}
+	all := func(ctx context.Context, _ *networkingv1.IngressClass) []client.ObjectKey {
+		return s.keys(ctx, &networkingv1.IngressList{})
+	}
+	return m.start("ingresses", m.sync, on(s.tenant, &networkingv1.IngressClass{}, all))
+}

@@ -1,0 +1,87 @@
+package syncer
+
+import (
+	"context"
+	"errors"
+
+	apiequality "k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+)
+
+// workers is enough for a kind that comes in no bursts.
+const workers = 4
+
+// errUnwanted is how a mirror's down says that an object needs no copy.
+var errUnwanted = errors.New("the object needs no copy")
+
+// A mirror keeps a copy of each object of a kind. It repairs copies that drift, and removes orphans.
+type mirror[T object] struct {
+	*syncer
+	// kind is an empty object.
+	kind T
+	// down gives a copy its content. After errUnwanted or a workload.Refusal, no copy is kept.
+	down func(ctx context.Context, copied, original T) error
+	// up, if set, gives the tenant's object the status of its copy.
+	up func(original, copied T)
+	// obsolete, if set, is true of a copy that no update could put right.
+	obsolete func(copied, original T) bool
+}
+
+// start runs a job, usually m.sync, for changes on either side and for the further sources.
+func (m mirror[T]) start(name string, do job, sources ...source.Source) error {
+	return m.run(name, workers, do, append(sources, on(m.tenant, m.kind, itself), on(m.super, m.kind, origin))...)
+}
+
+func (m mirror[T]) sync(ctx context.Context, key client.ObjectKey) error {
+	original, copied, err := both(ctx, m.syncer, m.kind, key)
+	if err != nil {
+		return err
+	}
+	return m.match(ctx, original, copied)
+}
+
+func (m mirror[T]) match(ctx context.Context, original, copied T) error {
+	switch {
+	case absent(original), !absent(copied) && m.obsolete != nil && m.obsolete(copied, original):
+		return m.drop(ctx, copied)
+	case !absent(copied) && copied.GetDeletionTimestamp() != nil:
+		return nil // its end brings us back
+	}
+	desired := clone(m.kind)
+	if !absent(copied) {
+		desired = clone(copied)
+	}
+	m.Stamp(desired, original)
+	err := m.down(ctx, desired, original)
+	switch {
+	case errors.Is(err, errUnwanted):
+		return m.drop(ctx, copied)
+	case isRefusal(err):
+		return errors.Join(m.report(original, err), m.drop(ctx, copied), m.show(ctx, original, m.kind))
+	case err != nil:
+		return err
+	case absent(copied):
+		err = m.super.create(ctx, desired)
+	case !apiequality.Semantic.DeepEqual(copied, desired):
+		err = m.super.Update(ctx, desired)
+	}
+	if err != nil {
+		return m.report(original, err)
+	}
+	return m.show(ctx, original, desired)
+}
+
+func (m mirror[T]) show(ctx context.Context, original, copied T) error {
+	if m.up == nil {
+		return nil
+	}
+	return m.tenant.updateStatus(ctx, original, func() { m.up(original, copied) })
+}
+
+func (m mirror[T]) drop(ctx context.Context, copied T) error {
+	if absent(copied) || copied.GetDeletionTimestamp() != nil {
+		return nil
+	}
+	return m.super.remove(ctx, copied)
+}

@@ -1,0 +1,42 @@
+package syncer
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capn-provider/capn/internal/workload"
+)
+
+func (s *syncer) addNetworkPolicies(context.Context) error {
+	m := mirror[*networkingv1.NetworkPolicy]{syncer: s, kind: &networkingv1.NetworkPolicy{}}
+	m.down = func(ctx context.Context, copied, original *networkingv1.NetworkPolicy) error {
+		namespaces, err := s.namespaces(ctx)
+		copied.Spec = s.NetworkPolicy(original.Namespace, original.Spec, namespaces)
+		return err
+	}
+	all := func(ctx context.Context, _ *corev1.Namespace) []client.ObjectKey {
+		return s.keys(ctx, &networkingv1.NetworkPolicyList{})
+	}
+	return m.start("networkpolicies", m.sync, on(s.tenant, &corev1.Namespace{}, all))
+}
+
+// isolate labels a pod's copy with the directions in which the tenant's policies select the pod.
+func (s *syncer) isolate(ctx context.Context, copied, pod *corev1.Pod) error {
+	var policies networkingv1.NetworkPolicyList
+	if err := s.tenant.List(ctx, &policies, client.InNamespace(pod.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return err
+	}
+	delete(copied.Labels, workload.IsolatedLabel(networkingv1.PolicyTypeIngress))
+	delete(copied.Labels, workload.IsolatedLabel(networkingv1.PolicyTypeEgress))
+	for _, policy := range policies.Items {
+		if selects(&policy.Spec.PodSelector, pod) {
+			for _, direction := range policy.Spec.PolicyTypes {
+				copied.Labels[workload.IsolatedLabel(direction)] = "true"
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+package syncer
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apiequality "k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capn-provider/capn/internal/workload"
+)
+
+// object is a pointer to an API type, which is nil where none exists.
+type object interface {
+	client.Object
+	comparable
+}
+
+func clone[T client.Object](original T) T { return original.DeepCopyObject().(T) }
+
+func absent[T object](o T) bool { return o == *new(T) }
+
+// find returns nil if none of the readers has the object.
+func find[T object](ctx context.Context, kind T, key client.ObjectKey, readers ...client.Reader) (none T, _ error) {
+	for _, reader := range readers {
+		found := clone(kind)
+		if err := reader.Get(ctx, key, found); err == nil {
+			return found, nil
+		} else if !apierrors.IsNotFound(err) {
+			return none, err
+		}
+	}
+	return none, nil
+}
+
+func (s *syncer) copyKey(key client.ObjectKey) client.ObjectKey {
+	return client.ObjectKey{Namespace: s.Namespace, Name: workload.Name(key.Namespace, key.Name)}
+}
+
+// both returns the tenant's object and its copy from the caches. It does not take their word that a copy is an orphan.
+func both[T object](ctx context.Context, s *syncer, kind T, key client.ObjectKey) (original, copied T, err error) {
+	if copied, err = find(ctx, kind, s.copyKey(key), s.super); err != nil {
+		return original, copied, err
+	}
+	original, err = find(ctx, kind, key, s.tenant)
+	if err == nil && !absent(copied) && (absent(original) || !workload.Copies(copied, original)) {
+		original, err = find(ctx, kind, key, s.tenant.live)
+	}
+	return original, copied, err
+}
+
+// update writes what change does to an object, if anything.
+func (where side) update(ctx context.Context, o client.Object, change func()) error {
+	before := clone(o)
+	if change(); apiequality.Semantic.DeepEqual(before, o) {
+		return nil
+	}
+	return client.IgnoreNotFound(where.Update(ctx, o))
+}
+
+func (where side) updateStatus(ctx context.Context, o client.Object, change func()) error {
+	before := clone(o)
+	if change(); apiequality.Semantic.DeepEqual(before, o) {
+		return nil
+	}
+	return client.IgnoreNotFound(where.Status().Update(ctx, o))
+}
+
+// create leaves an object that the cache has yet to see for the event that will bring it.
+func (where side) create(ctx context.Context, o client.Object) error {
+	return client.IgnoreAlreadyExists(where.Create(ctx, o))
+}
+
+// remove deletes an object, provided that it is still as it was read.
+func (where side) remove(ctx context.Context, o client.Object, options ...client.DeleteOption) error {
+	options = append(options, client.Preconditions{UID: new(o.GetUID()), ResourceVersion: new(o.GetResourceVersion())})
+	return client.IgnoreNotFound(where.Delete(ctx, o, options...))
+}
+
+// keys lists the tenant's objects for an event handler, which can only log an error.
+func (s *syncer) keys(ctx context.Context, list client.ObjectList, options ...client.ListOption) (keys []client.ObjectKey) {
+	err := s.tenant.List(ctx, list, append(options, client.UnsafeDisableDeepCopy)...)
+	err = errors.Join(err, meta.EachListItem(list, func(item runtime.Object) error {
+		keys = append(keys, client.ObjectKeyFromObject(item.(client.Object)))
+		return nil
+	}))
+	if err != nil && ctx.Err() == nil {
+		ctrl.LoggerFrom(ctx).Error(err, "Finding the objects to sync")
+	}
+	return keys
+}
+
+func selects(selector *metav1.LabelSelector, o metav1.Object) bool {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	return err == nil && parsed.Matches(labels.Set(o.GetLabels()))
+}
+
+func isRefusal(err error) bool {
+	_, is := errors.AsType[workload.Refusal](err)
+	return is
+}
+
+// refused tells a verdict on the object from a failure to get one.
+func refused(err error) bool {
+	return isRefusal(err) || apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
+}
+
+// inTenantsWords puts an object's own name in a message about its copy.
+func inTenantsWords(message string, key client.ObjectKey) string {
+	return strings.ReplaceAll(message, workload.Name(key.Namespace, key.Name), key.Name)
+}
+
+// report shows a refusal on the tenant's object. It returns what is worth trying again, since a quota may be raised.
+func (s *syncer) report(o client.Object, err error) error {
+	const maxNote = 1 << 10
+	if refused(err) {
+		note := inTenantsWords(err.Error(), client.ObjectKeyFromObject(o))
+		s.events.Eventf(o, nil, corev1.EventTypeWarning, workload.RefusedReason, "Sync", "%s", strings.ToValidUTF8(note[:min(len(note), maxNote)], ""))
+	}
+	if isRefusal(err) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,169 @@
+package syncer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/workload"
+)
+
+const (
+	byNode     = "node"
+	podWorkers = 16
+)
+
+// addPods does not use a mirror: a pod runs once, so a copy that is lost is not made again.
+func (s *syncer) addPods(ctx context.Context) error {
+	onNode := func(ctx context.Context, node *corev1.Node) []client.ObjectKey {
+		return s.keys(ctx, &corev1.PodList{}, client.MatchingFields{byNode: node.Name})
+	}
+	inNamespace := func(ctx context.Context, policy *networkingv1.NetworkPolicy) []client.ObjectKey {
+		return s.keys(ctx, &corev1.PodList{}, client.InNamespace(policy.Namespace))
+	}
+	return cmp.Or(
+		index(ctx, s.tenant, &corev1.Pod{}, byNode, func(pod *corev1.Pod) []string { return []string{pod.Spec.NodeName} }),
+		s.run("pods", podWorkers, s.syncPod, on(s.tenant, &corev1.Pod{}, itself), on(s.super, &corev1.Pod{}, origin),
+			on(s.tenant, &corev1.Node{}, onNode), on(s.tenant, &networkingv1.NetworkPolicy{}, inNamespace)))
+}
+
+func (s *syncer) syncPod(ctx context.Context, key client.ObjectKey) error {
+	pod, copied, err := both(ctx, s, &corev1.Pod{}, key)
+	switch {
+	case err != nil:
+		return err
+	case copied != nil && (pod == nil || !workload.Copies(copied, pod)):
+		return s.stop(ctx, copied, copied.Spec.TerminationGracePeriodSeconds)
+	case pod == nil || pod.Spec.NodeName == "" || metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey):
+		return nil
+	}
+	node, err := find(ctx, &corev1.Node{}, client.ObjectKey{Name: pod.Spec.NodeName}, s.tenant)
+	switch {
+	case err != nil:
+		return err
+	case copied != nil:
+		return s.follow(ctx, pod, copied, nodeIP(node))
+	case node == nil || node.Labels[infrav1.WorkerLabel] == "":
+		return nil
+	case pod.DeletionTimestamp == nil && workload.Ended(pod):
+		return nil
+	case pod.DeletionTimestamp == nil && pod.Status.StartTime == nil:
+		return s.launch(ctx, pod, nodeIP(node))
+	}
+	return s.conclude(ctx, pod)
+}
+
+func nodeIP(node *corev1.Node) string {
+	for _, address := range ptr.Deref(node, corev1.Node{}).Status.Addresses {
+		if address.Type == corev1.NodeInternalIP {
+			return address.Address
+		}
+	}
+	return ""
+}
+
+// launch leaves a refused pod Pending. Failing it would make its controller create others without end.
+func (s *syncer) launch(ctx context.Context, pod *corev1.Pod, nodeIP string) error {
+	s.creating.Add(1)
+	defer s.creating.Add(-1)
+	around, err := s.surroundings(ctx, pod, nodeIP)
+	if err != nil {
+		return err
+	}
+	copied, err := s.Pod(pod, around)
+	if err == nil {
+		err = cmp.Or(s.isolate(ctx, copied, pod), s.provide(ctx, pod))
+	}
+	if err == nil {
+		err = s.super.create(ctx, copied)
+	}
+	if !refused(err) {
+		return err
+	}
+	message := inTenantsWords(err.Error(), client.ObjectKeyFromObject(pod))
+	return errors.Join(s.report(pod, err), s.tenant.updateStatus(ctx, pod, func() { workload.ShowWaiting(pod, workload.RefusedReason, message) }))
+}
+
+// provide copies what a pod reads before the pod, which would start without an optional ConfigMap that came late.
+func (s *syncer) provide(ctx context.Context, pod *corev1.Pod) (err error) {
+	for _, key := range beside(configMapsOf)(ctx, pod) {
+		err = cmp.Or(err, s.configMaps(ctx, key))
+	}
+	for _, key := range beside(secretsOf)(ctx, pod) {
+		err = cmp.Or(err, s.secrets(ctx, key))
+	}
+	return err
+}
+
+func (s *syncer) follow(ctx context.Context, pod, copied *corev1.Pod, nodeIP string) error {
+	if !workload.Ended(pod) {
+		if err := s.tenant.updateStatus(ctx, pod, func() { workload.ShowStatus(pod, copied, nodeIP) }); err != nil {
+			return err
+		}
+	}
+	if pod.DeletionTimestamp != nil {
+		return s.stop(ctx, copied, pod.DeletionGracePeriodSeconds)
+	}
+	var isolateErr error
+	err := s.super.update(ctx, copied, func() {
+		s.UpdatePod(copied, pod)
+		isolateErr = s.isolate(ctx, copied, pod)
+	})
+	if err = cmp.Or(isolateErr, err); err == nil {
+		err = s.super.updateStatus(ctx, copied, func() { workload.PassGates(copied, pod) })
+	}
+	if err == nil && len(pod.Spec.EphemeralContainers) > 0 {
+		err = s.debug(ctx, pod, copied, nodeIP)
+	}
+	return s.report(pod, err)
+}
+
+func (s *syncer) debug(ctx context.Context, pod, copied *corev1.Pod, nodeIP string) error {
+	around, err := s.surroundings(ctx, pod, nodeIP)
+	if err != nil {
+		return err
+	}
+	missing, err := s.MissingDebuggers(copied, pod, around)
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+	copied.Spec.EphemeralContainers = append(copied.Spec.EphemeralContainers, missing...)
+	return s.super.SubResource("ephemeralcontainers").Update(ctx, copied)
+}
+
+// stop never deletes by force, so a copy's name is free only once its containers are gone.
+func (s *syncer) stop(ctx context.Context, copied *corev1.Pod, grace *int64) error {
+	seconds := max(1, ptr.Deref(grace, corev1.DefaultTerminationGracePeriodSeconds))
+	if given := copied.DeletionGracePeriodSeconds; given != nil && *given <= seconds {
+		return nil
+	}
+	return s.super.remove(ctx, copied, client.GracePeriodSeconds(seconds))
+}
+
+// conclude ends a pod whose copy is gone, and finishes its deletion as a kubelet does.
+func (s *syncer) conclude(ctx context.Context, pod *corev1.Pod) error {
+	if copied, err := find(ctx, &corev1.Pod{}, s.copyKey(client.ObjectKeyFromObject(pod)), s.super.live); copied != nil || err != nil {
+		return cmp.Or[error](err, later(time.Second))
+	}
+	err := s.tenant.updateStatus(ctx, pod, func() {
+		switch {
+		case workload.Ended(pod):
+		case pod.DeletionTimestamp == nil:
+			workload.ShowEvicted(pod, metav1.Now())
+		default:
+			workload.ShowStopped(pod, metav1.Now())
+		}
+	})
+	if err != nil || ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0 {
+		return err
+	}
+	return s.tenant.remove(ctx, pod, client.GracePeriodSeconds(0))
+}

@@ -1,0 +1,56 @@
+package syncer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/capn-provider/capn/internal/workload"
+)
+
+const bySecret = "secret"
+
+func secretsOf(pod *corev1.Pod) []string {
+	_, secrets := workload.Uses(pod)
+	return secrets
+}
+
+// addSecrets copies only those that a pod or an Ingress uses.
+func (s *syncer) addSecrets(ctx context.Context) error {
+	certificatesOf := func(ingress *networkingv1.Ingress) (secrets []string) {
+		for _, tls := range ingress.Spec.TLS {
+			if tls.SecretName != "" && len(s.Policy.IngressDomains) > 0 {
+				secrets = append(secrets, tls.SecretName)
+			}
+		}
+		return secrets
+	}
+	m := mirror[*corev1.Secret]{
+		syncer: s, kind: &corev1.Secret{},
+		down: func(ctx context.Context, copied, original *corev1.Secret) error {
+			copied.Type, copied.Data = copyType(original), original.Data
+			if err := s.usedBy(ctx, &corev1.PodList{}, bySecret, original); !errors.Is(err, errUnwanted) {
+				return err
+			}
+			return s.usedBy(ctx, &networkingv1.IngressList{}, bySecret, original)
+		},
+		obsolete: func(copied, original *corev1.Secret) bool { return copied.Type != copyType(original) },
+	}
+	s.secrets = m.sync
+	return cmp.Or(
+		index(ctx, s.tenant, &corev1.Pod{}, bySecret, secretsOf),
+		index(ctx, s.tenant, &networkingv1.Ingress{}, bySecret, certificatesOf),
+		m.start("secrets", m.sync, on(s.tenant, &corev1.Pod{}, beside(secretsOf)), on(s.tenant, &networkingv1.Ingress{}, beside(certificatesOf))))
+}
+
+// copyType drops a type that the super cluster would act on. It would fill a service account's with a token of its own.
+func copyType(secret *corev1.Secret) corev1.SecretType {
+	switch secret.Type {
+	case corev1.SecretTypeDockercfg, corev1.SecretTypeDockerConfigJson, corev1.SecretTypeTLS:
+		return secret.Type
+	}
+	return corev1.SecretTypeOpaque
+}

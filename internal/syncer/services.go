@@ -1,0 +1,78 @@
+package syncer
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capn-provider/capn/internal/tenant"
+	"github.com/capn-provider/capn/internal/workload"
+)
+
+// reservedAnnotation is on a copy that admission wrote ahead of the tenant. It holds a deadline, a space, and the
+// resourceVersion that the tenant's Service had then, which is empty for a new one.
+const reservedAnnotation = "capn.cluster.x-k8s.io/reserved"
+
+// addServices makes a lost copy again with the same address and ports.
+func (s *syncer) addServices(context.Context) error {
+	m := mirror[*corev1.Service]{
+		syncer: s, kind: &corev1.Service{},
+		down: func(_ context.Context, copied, original *corev1.Service) error {
+			if !needsCopy(original) {
+				return errUnwanted
+			}
+			workload.Service(copied, original)
+			delete(copied.Annotations, reservedAnnotation)
+			// One that got past admission keeps its copy, without what is refused.
+			return s.report(original, workload.CheckService(original))
+		},
+		up: func(original, copied *corev1.Service) {
+			if original.Spec.Type == corev1.ServiceTypeLoadBalancer {
+				original.Status.LoadBalancer = copied.Status.LoadBalancer
+			}
+		},
+		obsolete: workload.OtherAddress,
+	}
+	return m.start("services", func(ctx context.Context, key client.ObjectKey) error {
+		original, copied, err := both(ctx, s, m.kind, key)
+		if err != nil {
+			return err
+		}
+		if left := reservedFor(copied, original); left > 0 {
+			return later(left)
+		}
+		if key == dnsKey && !routes(original) {
+			original = tenant.DNSService() // every pod has this address in its resolv.conf
+		}
+		return m.match(ctx, original, copied)
+	}, atStart(dnsKey))
+}
+
+// needsCopy is false for an ExternalName, which is the tenant's DNS's business. A copy could lead an Ingress anywhere.
+func needsCopy(service *corev1.Service) bool {
+	return service.Spec.Type != corev1.ServiceTypeExternalName && client.ObjectKeyFromObject(service) != apiKey
+}
+
+// routes is true of a Service that has, or is to get, an address.
+func routes(service *corev1.Service) bool {
+	return service != nil && needsCopy(service) && service.Spec.ClusterIP != corev1.ClusterIPNone
+}
+
+func (s *syncer) reserve(copied *corev1.Service, tenantVersion string) {
+	metav1.SetMetaDataAnnotation(&copied.ObjectMeta, reservedAnnotation, time.Now().Add(s.Reservation).UTC().Format(time.RFC3339Nano)+" "+tenantVersion)
+}
+
+// reservedFor is how much longer the write that admission saw may take to show in the tenant.
+func reservedFor(copied, original *corev1.Service) time.Duration {
+	until, version, _ := strings.Cut(ptr.Deref(copied, corev1.Service{}).Annotations[reservedAnnotation], " ")
+	deadline, err := time.Parse(time.RFC3339Nano, until)
+	if err != nil || version != ptr.Deref(original, corev1.Service{}).ResourceVersion {
+		return 0
+	}
+	return time.Until(deadline)
+}

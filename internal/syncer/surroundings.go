@@ -1,0 +1,42 @@
+package syncer
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capn-provider/capn/internal/workload"
+)
+
+// surroundings gathers what the translation of a pod needs from the caches.
+func (s *syncer) surroundings(ctx context.Context, pod *corev1.Pod, nodeIP string) (none workload.Surroundings, _ error) {
+	dns, err := find(ctx, &corev1.Service{}, s.copyKey(dnsKey), s.super)
+	if dns == nil || nodeIP == "" {
+		return none, cmp.Or[error](err, later(250*time.Millisecond))
+	}
+	var services corev1.ServiceList
+	if err := s.tenant.List(ctx, &services, client.InNamespace(pod.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return none, err
+	}
+	around := workload.Surroundings{NodeIP: nodeIP, DNSAddress: dns.Spec.ClusterIP, Services: services.Items}
+	if pod.Spec.Affinity != nil {
+		around.Namespaces, err = s.namespaces(ctx)
+	}
+	// One that is missing has no keys, and the kubelet reports it.
+	around.Keys = func(source corev1.EnvFromSource) []string {
+		if ref := source.SecretRef; ref != nil {
+			secret, _ := find(ctx, &corev1.Secret{}, client.ObjectKey{Namespace: pod.Namespace, Name: ref.Name}, s.tenant)
+			return slices.Collect(maps.Keys(ptr.Deref(secret, corev1.Secret{}).Data))
+		}
+		name := ptr.Deref(source.ConfigMapRef, corev1.ConfigMapEnvSource{}).Name
+		configMap, _ := find(ctx, &corev1.ConfigMap{}, client.ObjectKey{Namespace: pod.Namespace, Name: name}, s.tenant)
+		return slices.Collect(maps.Keys(ptr.Deref(configMap, corev1.ConfigMap{}).Data))
+	}
+	return around, err
+}

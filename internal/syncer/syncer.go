@@ -1,0 +1,190 @@
+// Package syncer runs a tenant's workloads in the super cluster. The tenant's objects go in; their copies in the
+// workload namespace come out, and the copies' status goes back. Each kind has a file, and a line in Setup.
+package syncer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/capn-provider/capn/internal/workload"
+)
+
+// component is the syncer's name in the tenant.
+const component = "capn-syncer"
+
+// Options are what a syncer is made from.
+type Options struct {
+	workload.Config
+	Tenant, Super *rest.Config
+	// Manager has the webhook server and the address of the probes.
+	Manager ctrl.Options
+	// AdmissionURL is where the tenant's API servers reach the webhook server, whose certificate is from AdmissionCA.
+	AdmissionURL string
+	AdmissionCA  []byte
+	// Reservation is how long a write of a Service may take after its admission.
+	Reservation time.Duration
+}
+
+// side is one of the two clusters.
+type side struct {
+	client.Client
+	live  client.Reader
+	cache cache.Cache
+}
+
+type syncer struct {
+	Options
+	tenant, super side
+	manager       ctrl.Manager
+	events        events.EventRecorder
+
+	// configMaps and secrets bring one copy up to date.
+	configMaps, secrets job
+	// creating counts the pods that are on their way down.
+	creating atomic.Int32
+}
+
+// Setup returns a manager that syncs once it is started.
+func Setup(ctx context.Context, options Options) (ctrl.Manager, error) {
+	s, err := connect(options)
+	if err != nil {
+		return nil, err
+	}
+	for _, add := range []func(context.Context) error{
+		s.addPods, s.addTokens, s.addConfigMaps, s.addSecrets, s.addClaims, s.addStorageClasses, s.addBudgets,
+		s.addServices, s.addAdmission, s.addAPIService, s.addEndpointSlices, s.addIngresses, s.addNetworkPolicies, s.addDNS,
+		s.addCustomResources, s.addEvents,
+	} {
+		if err := add(ctx); err != nil {
+			return nil, fmt.Errorf("setting up the syncer: %w", err)
+		}
+	}
+	return s.manager, nil
+}
+
+func connect(options Options) (*syncer, error) {
+	managerOptions := options.Manager
+	managerOptions.Metrics.BindAddress, managerOptions.Controller.SkipNameValidation = "0", new(true)
+	managerOptions.Client.Cache = &client.CacheOptions{Unstructured: true}
+	managerOptions.Cache = cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ByObject: map[client.Object]cache.ByObject{
+		&corev1.Secret{}: {Field: fields.OneTermNotEqualSelector("type", "helm.sh/release.v1")}, // large, and of no use to a pod
+	}}
+	manager, err := ctrl.NewManager(options.Tenant, managerOptions)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the tenant: %w", err)
+	}
+	super, err := cluster.New(options.Super, func(o *cluster.Options) {
+		o.Client.Cache = &client.CacheOptions{Unstructured: true}
+		o.Cache = cache.Options{DefaultTransform: cache.TransformStripManagedFields(), DefaultNamespaces: map[string]cache.Config{options.Namespace: {}}}
+	})
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the super cluster: %w", err)
+	}
+	return &syncer{
+		Options: options, manager: manager, events: manager.GetEventRecorder(component),
+		tenant: side{manager.GetClient(), manager.GetAPIReader(), manager.GetCache()},
+		super:  side{super.GetClient(), super.GetAPIReader(), super.GetCache()},
+	}, manager.Add(super)
+}
+
+// A job brings one thing in step. It returns a later if it wants another pass.
+type job func(context.Context, client.ObjectKey) error
+
+type later time.Duration
+
+func (later) Error() string { return "waiting" }
+
+// run does a job for each key that the sources name.
+func (s *syncer) run(name string, workers int, do job, sources ...source.Source) error {
+	b := ctrl.NewControllerManagedBy(s.manager).Named(name).WithOptions(controller.Options{
+		MaxConcurrentReconciles: workers,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](50*time.Millisecond, 30*time.Second),
+		// A custom resource's definition may come late, and must not stop the other kinds.
+		CacheSyncTimeout: math.MaxInt64,
+	})
+	for _, each := range sources {
+		b.WatchesRawSource(each)
+	}
+	return b.Complete(reconcile.Func(func(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+		err := do(ctx, request.NamespacedName)
+		if wait, ok := errors.AsType[later](err); ok {
+			return ctrl.Result{RequeueAfter: time.Duration(wait)}, nil
+		} else if apierrors.IsConflict(err) { // a cache is behind
+			return ctrl.Result{RequeueAfter: 100 * time.Millisecond}, nil
+		}
+		return ctrl.Result{}, err
+	}))
+}
+
+// on names keys whenever an object of a kind changes, for both its old and its new state.
+func on[T client.Object](where side, kind T, keys func(context.Context, T) []client.ObjectKey) source.Source {
+	return source.Kind(where.cache, kind, handler.TypedEnqueueRequestsFromMapFunc(func(ctx context.Context, object T) (requests []ctrl.Request) {
+		for _, key := range keys(ctx, object) {
+			requests = append(requests, ctrl.Request{NamespacedName: key})
+		}
+		return requests
+	}))
+}
+
+func itself[T client.Object](_ context.Context, object T) []client.ObjectKey {
+	return []client.ObjectKey{client.ObjectKeyFromObject(object)}
+}
+
+func only[T client.Object](key client.ObjectKey) func(context.Context, T) []client.ObjectKey {
+	return func(_ context.Context, object T) []client.ObjectKey {
+		if client.ObjectKeyFromObject(object) != key {
+			return nil
+		}
+		return []client.ObjectKey{key}
+	}
+}
+
+func origin[T client.Object](_ context.Context, copied T) []client.ObjectKey {
+	if key, ok := workload.Origin(copied); ok {
+		return []client.ObjectKey{key}
+	}
+	return nil
+}
+
+// atStart names keys whose objects may not exist yet.
+func atStart(keys ...client.ObjectKey) source.Source {
+	return source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
+		for _, key := range keys {
+			queue.Add(ctrl.Request{NamespacedName: key})
+		}
+		return nil
+	})
+}
+
+func (s *syncer) namespaces(ctx context.Context) (workload.Namespaces, error) {
+	var list corev1.NamespaceList
+	err := s.tenant.List(ctx, &list, client.UnsafeDisableDeepCopy)
+	return func(selector *metav1.LabelSelector) (selected []string) {
+		for _, namespace := range list.Items {
+			if selects(selector, &namespace) {
+				selected = append(selected, namespace.Name)
+			}
+		}
+		return selected
+	}, err
+}
