@@ -111,16 +111,23 @@ func (s *clusterScope) renderSyncer(ctx context.Context) (*podrender.Companion, 
 	}
 	addresses, addressErr := s.apiAddresses(ctx)
 	classes, classesErr := s.workloads().StorageClasses(ctx)
-	if err := errors.Join(err, addressErr, classesErr); err != nil {
+	machines, machinesErr := s.host().Machines(ctx, s.super.Client)
+	if err := errors.Join(err, addressErr, classesErr, machinesErr); err != nil {
 		return nil, err
 	}
 	nested := s.nestedCluster
 	if machine.Rendered.DNS == nil {
 		return nil, health.Fault(infrav1.InvalidConfigurationReason, "spec.workers.type: machine %s was made without virtual workers; adopt a tenant with the type that it had", machine.NodeName())
 	}
+	dns := *machine.Rendered.DNS
+	for _, other := range machines { // only the founder knows whether CoreDNS is wanted
+		if known := other.Rendered.DNS; known != nil && known.Image != "" {
+			dns.Image = known.Image
+		}
+	}
 	rendered, err := podrender.Syncer(nested, workload.Config{
 		Namespace: namespace.Name, NamespaceUID: namespace.UID, HostNamespace: s.namespace.Name, APIAddress: addresses[0],
-		DNS: *machine.Rendered.DNS, StorageClasses: classes, Policy: s.Policy.Workloads.For(nested.Spec.TenantID, nested.Namespace, nested.Name),
+		DNS: dns, StorageClasses: classes, Policy: s.Policy.Workloads.For(nested.Spec.TenantID, nested.Namespace, nested.Name),
 	}, machine.Rendered.ControllersPod, s.AgentImage)
 	if err != nil {
 		return nil, health.Fault(infrav1.InvalidConfigurationReason, "%s", err)

@@ -22,16 +22,19 @@ clusterctl() { command clusterctl --config bin/release/clusterctl.yaml "$@"; }
 architecture=$(kubectl get nodes -o 'jsonpath={.items[0].status.nodeInfo.architecture}')
 kind load image-archive "bin/release/capn-$architecture.tar" --name "${context#kind-}"
 kubectl get deployment -n capn-system capn-manager >/dev/null 2>&1 || clusterctl init --infrastructure nested --wait-providers
-clusterctl generate cluster demo -i nested | kubectl apply -f -
+clusterctl generate cluster demo -i nested --flavor virtual-workers --worker-machine-count 1 | kubectl apply -f -
 echo 'Waiting for the images to be pulled and the tenant to be available'
 kubectl wait cluster/demo --for=condition=Available --timeout=10m
 
 (umask 077 && clusterctl get kubeconfig demo >bin/demo.kubeconfig)
 kubectl --kubeconfig bin/demo.kubeconfig config set-cluster demo --server=https://localhost:16443
 namespace=$(kubectl get nestedcluster demo -o 'jsonpath={.spec.hostNamespace}')
+kubectl port-forward -n "$namespace" service/apiserver 16443:6443 >/dev/null &
+trap 'kill $!' EXIT
+e2e/demo-app.sh bin/demo.kubeconfig busybox:1.37
 cat <<EOF
 
-The tenant "demo" is running.
+The tenant "demo" is running, with the app "hello".
   Reach it:   kubectl --context $context port-forward -n $namespace service/apiserver 16443:6443 &
   Use it:     kubectl --kubeconfig bin/demo.kubeconfig get pods -A
   Delete it:  kubectl --context $context delete cluster demo

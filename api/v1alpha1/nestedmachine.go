@@ -73,7 +73,6 @@ type MachineSettings struct {
 	// capacity is what a worker's Node offers to the tenant's scheduler. It reserves nothing in the super cluster.
 	// What is left out defaults to 16 CPUs, 64Gi of memory, 256Gi of ephemeral storage and 110 pods.
 	// +optional
-	// +kubebuilder:validation:MaxProperties=32
 	Capacity corev1.ResourceList `json:"capacity,omitempty"`
 }
 

@@ -26,6 +26,17 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - limitranges
+  - resourcequotas
+  verbs:
+  - create
+  - delete
+  - list
+  - update
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - nodes
   verbs:
   - list
@@ -58,16 +69,6 @@ rules:
 - apiGroups:
   - ""
   resources:
-  - resourcequotas
-  verbs:
-  - create
-  - delete
-  - list
-  - update
-  - watch
-- apiGroups:
-  - ""
-  resources:
   - secrets
   verbs:
   - create
@@ -90,6 +91,16 @@ rules:
   - create
   - delete
   - get
+  - list
+  - update
+  - watch
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  verbs:
+  - create
+  - delete
   - list
   - update
   - watch
@@ -139,6 +150,14 @@ rules:
   - update
   - watch
 - apiGroups:
+  - networking.k8s.io
+  resourceNames:
+  - kubernetes
+  resources:
+  - servicecidrs
+  verbs:
+  - get
+- apiGroups:
   - policy
   resources:
   - poddisruptionbudgets
@@ -149,6 +168,16 @@ rules:
   - watch
 - apiGroups:
   - rbac.authorization.k8s.io
+  resourceNames:
+  - capn-syncer
+  - capn-syncer-custom
+  - capn-worker
+  resources:
+  - clusterroles
+  verbs:
+  - bind
+- apiGroups:
+  - rbac.authorization.k8s.io
   resources:
   - rolebindings
   - roles
@@ -156,4 +185,11 @@ rules:
   - create
   - list
   - update
+  - watch
+- apiGroups:
+  - storage.k8s.io
+  resources:
+  - storageclasses
+  verbs:
+  - list
   - watch

@@ -32,10 +32,19 @@ func baseImages(ctx context.Context, cache *tools.Cache) ([]image.Image, error) 
 	}
 	delete(applets, "/bin/busybox")
 
+	dns, err := cache.CoreDNS(ctx)
+	if err != nil {
+		return nil, err
+	}
+
 	shell := map[string]string{"/bin/busybox": busybox}
 	images := []image.Image{
 		{Name: BusyboxImage, Programs: shell, Links: applets},
 		{Name: pauseImage, Programs: shell, User: image.NonRoot, Entrypoint: []string{"/bin/busybox", "sleep", "2147483647"}},
+		{
+			Name: kubeadmRepository + "coredns/coredns:v" + tools.CoreDNSRelease, User: image.NonRoot, Entrypoint: []string{"/coredns"},
+			Programs: map[string]string{"/coredns": dns["coredns"]}, BindsLowPorts: true,
+		},
 	}
 	for _, release := range tools.Releases {
 		programs, err := cache.Kubernetes(ctx, release)

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -28,10 +29,7 @@ import (
 func useKubeletAPI(t *testing.T, tenant *story.Tenant, machine string) {
 	etcd := "etcd-" + machine
 	for name, webSockets := range map[string]string{"WebSocket": "true", "SPDY": "false"} {
-		kubectl := func(args ...string) []string {
-			return append([]string{"env", "KUBECTL_REMOTE_COMMAND_WEBSOCKETS=" + webSockets, "KUBECTL_PORT_FORWARD_WEBSOCKETS=" + webSockets},
-				tenant.KubectlCommand(append([]string{"-n", "kube-system"}, args...)...)...)
-		}
+		kubectl := kubectlOver(tenant, webSockets, "-n", "kube-system")
 		t.Run("exec over "+name, func(t *testing.T) {
 			assert.Equal(t, "from stdin", story.Run(t, "from stdin", kubectl("exec", "-i", etcd, "--", "cat")...))
 			out, err := story.Try("", kubectl("exec", etcd, "--", "sh", "-c", "echo to stderr >&2; exit 7")...)
@@ -43,12 +41,7 @@ func useKubeletAPI(t *testing.T, tenant *story.Tenant, machine string) {
 		})
 		t.Run("port-forward over "+name, func(t *testing.T) {
 			address := awaitLine(t, `127\.0\.0\.1:\d+`, kubectl("port-forward", "--address=127.0.0.1", etcd, ":2381"), func() {})
-			response, err := http.Get("http://" + address + "/health")
-			require.NoError(t, err)
-			body, err := io.ReadAll(response.Body)
-			require.NoError(t, err)
-			require.NoError(t, response.Body.Close())
-			assert.Contains(t, string(body), `"health":"true"`)
+			assert.Contains(t, get(t, address+"/health"), `"health":"true"`)
 		})
 		t.Run("attach over "+name, func(t *testing.T) {
 			awaitLine(t, "defragment", kubectl("attach", etcd), func() { tenant.Etcdctl(t, machine, "defrag") })
@@ -78,6 +71,13 @@ func useKubeletAPI(t *testing.T, tenant *story.Tenant, machine string) {
 		assert.Equal(t, "kube-apiserver", secured.ConnectionState().PeerCertificates[0].Subject.CommonName)
 		require.NoError(t, conn.Close())
 	})
+}
+
+func kubectlOver(tenant *story.Tenant, webSockets string, flags ...string) func(args ...string) []string {
+	return func(args ...string) []string {
+		return slices.Concat([]string{"env", "KUBECTL_REMOTE_COMMAND_WEBSOCKETS=" + webSockets, "KUBECTL_PORT_FORWARD_WEBSOCKETS=" + webSockets},
+			tenant.KubectlCommand(flags...), args)
+	}
 }
 
 // awaitLine starts a command that runs until the test ends, and calls provoke until the command prints a match.

@@ -27,7 +27,7 @@ import (
 
 func TestMoveLeavesPodsInANamedSuperCluster(t *testing.T) {
 	here, elsewhere := story.Connect(t), story.Another(t)
-	tenant := elsewhere.NewTenant(t, "stays", 4)
+	tenant := elsewhere.NewTenant(t, "stays", 4).WithWorkers(t, 1, story.OldVersion)
 	story.Run(t, "", "kubectl", "apply", "-f", filepath.Join(sandbox.Provider(".", "v0.1.0").Dir(here.Sandbox.Repository()), "super-cluster.yaml"))
 	require.NoError(t, elsewhere.Create(t.Context(), &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: tenant.Namespace, Name: "super"},
@@ -36,9 +36,9 @@ func TestMoveLeavesPodsInANamedSuperCluster(t *testing.T) {
 	tenant.Remote = here.Client
 	tenant.NestedCluster.Spec.SuperCluster.KubeconfigSecretRef.Name = "super"
 	tenant.NestedCluster.Spec.Endpoint = infrav1.Endpoint{Type: infrav1.EndpointNodePort, Host: here.Sandbox.NodeIP()}
-	tenant.ControlPlane.Spec.Version = story.OldVersion
-	machines := tenant.Start(t, 3).Converge(t)
-	containers, writer := tenant.Containers(t), tenant.Write(t)
+	startWeb(t, tenant, "stayed").Scale(t, 3)
+	machines, workers := tenant.Converge(t), tenant.ConvergeWorkers(t)
+	containers, workloads, writer := tenant.Containers(t), tenant.WorkloadContainers(t), tenant.Write(t)
 
 	tenant.Move(t, here)
 
@@ -46,8 +46,11 @@ func TestMoveLeavesPodsInANamedSuperCluster(t *testing.T) {
 	assert.Equal(t, containers, tenant.Containers(t))
 	elsewhere.ShutDown(t)
 	tenant.EditControlPlane(t, func(spec *controlplanev1.KubeadmControlPlaneSpec) { spec.Version = story.Version })
-	tenant.RequireOnly(t, tenant.Converge(t))
+	tenant.Converge(t)
 	writer.RequireNoneFailed(t)
+	assert.Equal(t, workers, tenant.ConvergeWorkers(t))
+	assert.Equal(t, workloads, tenant.WorkloadContainers(t))
+	awaitPage(t, tenant, "web/greeting", "stayed")
 }
 
 // remoteKubeconfig has the token of the account that super-cluster.yaml makes.

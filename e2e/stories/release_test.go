@@ -4,6 +4,7 @@ package stories
 
 import (
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -62,9 +63,10 @@ func TestClusterctlUpgradesAndDeletesTheProvider(t *testing.T) {
 
 	cluster.Clusterctl(t, "delete", "--infrastructure", "nested")
 
-	story.Eventually(t, "nothing of the provider is left but its CRDs", func(c *assert.CollectT) {
+	story.Eventually(t, "nothing of the provider is left but its CRDs and the roles that running tenants need", func(c *assert.CollectT) {
 		kinds := "deployments,clusterroles,clusterrolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings"
-		require.NotContains(c, story.Run(c, "", cluster.Command("kubectl", "get", kinds, "-A", "-o", "name")...), "capn")
+		left := regexp.MustCompile(`capn.*`).FindAllString(story.Run(c, "", cluster.Command("kubectl", "get", kinds, "-A", "-o", "name")...), -1)
+		require.Equal(c, []string{"capn-syncer", "capn-syncer-custom", "capn-worker"}, left)
 	})
 	writer.RequireNoneFailed(t)
 	cluster.Clusterctl(t, "init", "--infrastructure", "nested:v0.1.1", "--wait-providers")

@@ -70,10 +70,10 @@ func requireTrue(t require.TestingT, object conditions.Getter, types ...string) 
 	}
 }
 
-// Machines are sorted by name.
+// Machines are the control plane's, sorted by name.
 func (n *Tenant) Machines(t require.TestingT) []clusterv1.Machine {
 	var list clusterv1.MachineList
-	require.NoError(t, n.List(context.Background(), &list, client.InNamespace(n.Namespace)))
+	require.NoError(t, n.List(context.Background(), &list, client.InNamespace(n.Namespace), client.HasLabels{clusterv1.MachineControlPlaneLabel}))
 	return list.Items
 }
 
@@ -109,11 +109,13 @@ func (n *Tenant) AwaitReason(t *testing.T, reason string, text ...string) (machi
 // HostNamespace is known once the tenant has converged.
 func (n *Tenant) HostNamespace() string { return n.NestedCluster.Spec.HostNamespace }
 
-// Pods are the real pods, sorted by name.
+// Pods are the control plane's real pods, sorted by name.
 func (n *Tenant) Pods(t require.TestingT) []corev1.Pod {
 	var list corev1.PodList
 	require.NoError(t, cmp.Or(n.Remote, n.Client).List(context.Background(), &list, client.InNamespace(n.HostNamespace())))
-	return list.Items
+	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
+		return pod.Labels[infrav1.PodLabel] == names.WorkerPod || pod.Labels[infrav1.PodLabel] == names.Syncer
+	})
 }
 
 // Pod is a machine's names.APIPod or names.ControllersPod.
@@ -124,8 +126,10 @@ func (n *Tenant) Pod(t require.TestingT, machine, which string) *corev1.Pod {
 }
 
 // Containers identifies every running container, so that a restart shows.
-func (n *Tenant) Containers(t require.TestingT) (ids []string) {
-	for _, pod := range n.Pods(t) {
+func (n *Tenant) Containers(t require.TestingT) []string { return containers(n.Pods(t)) }
+
+func containers(pods []corev1.Pod) (ids []string) {
+	for _, pod := range pods {
 		for _, status := range pod.Status.ContainerStatuses {
 			ids = append(ids, status.ContainerID)
 		}

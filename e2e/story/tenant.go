@@ -50,10 +50,16 @@ type Manifests struct {
 	ControlPlane  *controlplanev1.KubeadmControlPlane
 	Template      *infrav1.NestedMachineTemplate
 	HealthCheck   *clusterv1.MachineHealthCheck
+	// Workers are the further objects of the flavor virtual-workers.
+	Workers *WorkerManifests
 }
 
 func (m Manifests) objects() []client.Object {
-	return []client.Object{m.Cluster, m.NestedCluster, m.ControlPlane, m.Template, m.HealthCheck}
+	objects := []client.Object{m.Cluster, m.NestedCluster, m.ControlPlane, m.Template, m.HealthCheck}
+	if w := m.Workers; w != nil {
+		objects = append(objects, &w.Deployment, &w.Template, &w.Config, &w.HealthCheck)
+	}
+	return objects
 }
 
 // room is how many machines the stories run at once. More would saturate two cores.
@@ -97,8 +103,11 @@ func (n *Tenant) Flavor(t *testing.T, flavor string, args ...string) string {
 // Generate resets the manifests to what clusterctl generates.
 func (n *Tenant) Generate(t *testing.T) {
 	t.Helper()
-	text := n.Flavor(t, "")
-	n.Manifests = Manifests{&clusterv1.Cluster{}, &infrav1.NestedCluster{}, &controlplanev1.KubeadmControlPlane{}, &infrav1.NestedMachineTemplate{}, &clusterv1.MachineHealthCheck{}}
+	n.decode(t, n.Flavor(t, ""), nil)
+}
+
+func (n *Tenant) decode(t *testing.T, text string, workers *WorkerManifests) {
+	n.Manifests = Manifests{&clusterv1.Cluster{}, &infrav1.NestedCluster{}, &controlplanev1.KubeadmControlPlane{}, &infrav1.NestedMachineTemplate{}, &clusterv1.MachineHealthCheck{}, workers}
 	decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(text))
 	for _, object := range n.objects() {
 		require.NoError(t, decoder.Decode(object))
@@ -214,6 +223,11 @@ func (n *Tenant) dump(t *testing.T) {
 		namespace := n.NestedCluster.Spec.HostNamespace
 		show("kubectl", "get", "pods,pvc", "-n", namespace, "-o", "wide")
 		show("kubectl", "logs", "-n", namespace, "-l", infrav1.TenantLabel, "--all-containers", "--prefix", "--tail=8", "--ignore-errors")
+	}
+	if n.Workers != nil {
+		show("kubectl", "get", "pods,services,pvc", "-n", n.WorkloadNamespace(), "-o", "wide")
+		show("kubectl", "--kubeconfig", n.Kubeconfig, "get", "nodes,pods,services,pvc", "-A", "-o", "wide")
+		show("kubectl", "--kubeconfig", n.Kubeconfig, "events", "-A", "--types=Warning")
 	}
 }
 

@@ -9,14 +9,14 @@ import (
 )
 
 const (
-	// coreDNSRelease is the version that kubeadm deploys with the current Kubernetes.
-	coreDNSRelease = "1.12.1"
+	// CoreDNSRelease is the version that kubeadm deploys with the current Kubernetes.
+	CoreDNSRelease = "1.12.1"
 	coreDNSOnConda = "1.8.4"
 )
 
 // CoreDNS returns the program coredns.
 func (c *Cache) CoreDNS(ctx context.Context) (Programs, error) {
-	version := coreDNSRelease
+	version := CoreDNSRelease
 	if c.micromamba != "" {
 		version = coreDNSOnConda
 	}
