@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [slow, soak, sandbox]
+  build-tags: [slow, soak, bench, sandbox]
 linters:
   default: standard
   enable: [copyloopvar, errorlint, misspell, nolintlint, revive, testifylint, unconvert, unparam, usestdlibvars]

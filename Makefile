@@ -11,7 +11,7 @@ PUSH ?= false
 # A kind cluster for make demo, such as kind-capn. Without one the demo runs in a sandbox.
 CONTEXT ?=
 
-.PHONY: build release demo test unit stories e2e soak lint generate tools bin/capn bin/sandbox
+.PHONY: build release demo test unit stories e2e soak bench lint generate tools bin/capn bin/sandbox
 
 build: bin/capn bin/sandbox
 
@@ -37,16 +37,19 @@ unit: tools
 stories: bin/sandbox
 	e2e/run.sh 1 "" $(ARGS)
 
-e2e: bin/sandbox
+e2e: bin/sandbox bin/metrics-server
 	go -C e2e test -tags slow -timeout 30m ./release
 	e2e/run.sh 3 slow $(ARGS)
 
 soak: bin/sandbox
 	e2e/run.sh 1 soak -test.run '^TestSoak$$' $(ARGS)
 
+bench: bin/sandbox
+	e2e/run.sh 1 bench -test.run '^TestBench' $(ARGS)
+
 lint: bin/golangci-lint
 	go vet ./...
-	go -C e2e vet -tags slow,soak,sandbox ./...
+	go -C e2e vet -tags slow,soak,bench,sandbox ./...
 	bin/golangci-lint run
 	cd e2e && ../bin/golangci-lint run
 	@before=$$(find $(GENERATED) -type f | sort | xargs cksum) && $(MAKE) --no-print-directory generate && \
@@ -69,6 +72,9 @@ bin/sandbox:
 
 bin/controller-gen: e2e/tools/codegen/go.mod
 	go -C e2e/tools/codegen build -o $(CURDIR)/$@ sigs.k8s.io/controller-tools/cmd/controller-gen
+
+bin/metrics-server: e2e/tools/metrics/go.mod
+	go -C e2e/tools/metrics build -o $(CURDIR)/$@ sigs.k8s.io/metrics-server/cmd/metrics-server
 
 bin/golangci-lint: e2e/tools/lint/go.mod
 	go -C e2e/tools/lint build -o $(CURDIR)/$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint

@@ -3,7 +3,6 @@ package controllers_test
 import (
 	"context"
 	"errors"
-	"io"
 	"maps"
 	"net"
 	"os/exec"
@@ -58,6 +57,7 @@ var operatorPolicy = policy.Policy{
 	ImageRepositories: []string{"registry.k8s.io"},
 	PriorityClasses:   []string{"absent"},
 	StorageClasses:    []string{"allowed"},
+	Workloads:         policy.Workloads{Quota: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("50")}},
 	HostNamespace: policy.HostNamespace{
 		Labels:      map[string]string{"team": "platform", "pod-security.kubernetes.io/enforce": "privileged"},
 		Annotations: map[string]string{"cost-centre": "7"},
@@ -125,20 +125,12 @@ func clusterAPICRDs(t require.TestingT) (paths []string) {
 
 // install applies the shipped manifests.
 func install(t require.TestingT, env *envtest.Environment) {
-	admin, err := env.AddUser(envtest.User{Name: "installer", Groups: []string{"system:masters"}}, nil)
-	require.NoError(t, err)
-	kubectl, err := admin.Kubectl()
-	require.NoError(t, err)
-	for _, args := range [][]string{
+	testenv.Kubectl(t, env, [][]string{
 		{"apply", "-k", testenv.Path("config/default")},
 		{"apply", "-k", testenv.Path("config/super-cluster")},
 		{"create", "secret", "docker-registry", "-n", operatorPullSecret.Namespace, operatorPullSecret.Name, "--docker-username=operator", "--docker-password=x"},
 		{"wait", "--for=condition=Established", "crd", "--all"},
-	} {
-		_, stderr, err := kubectl.Run(args...)
-		output, _ := io.ReadAll(stderr)
-		require.NoError(t, err, string(output))
-	}
+	}...)
 }
 
 var operatorPullSecret = client.ObjectKey{Namespace: "capn-system", Name: "registry"}

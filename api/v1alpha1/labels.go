@@ -45,7 +45,7 @@ const (
 	CopiedAnnotationsAnnotation = "capn.cluster.x-k8s.io/copied-annotations"
 	// APIAddressAnnotation, on a host namespace, is the endpoint's ClusterIP, which workloads keep for life.
 	APIAddressAnnotation = "capn.cluster.x-k8s.io/api-address"
-	// RenewAtAnnotation is when the certificates of a worker or of the syncer are due.
+	// RenewAtAnnotation is when the certificates of a worker or of the syncer, or the tokens of a pod, are due.
 	RenewAtAnnotation = "capn.cluster.x-k8s.io/renew-at"
 	// DrainHookAnnotation holds a deleting Machine until its API server has closed its connections.
 	DrainHookAnnotation = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/capn-drain"

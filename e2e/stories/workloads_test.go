@@ -17,7 +17,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capn-provider/capn/e2e/sandbox"
-	"github.com/capn-provider/capn/e2e/sandbox/image"
 	"github.com/capn-provider/capn/e2e/story"
 	"github.com/capn-provider/capn/internal/workload"
 )
@@ -125,10 +124,9 @@ func useStatefulSet(t *testing.T, tenant *story.Tenant) {
 }
 
 func useOperator(t *testing.T, tenant *story.Tenant) {
-	program, archive := filepath.Join(t.TempDir(), "operator"), filepath.Join(t.TempDir(), "image.tar")
+	program := filepath.Join(t.TempDir(), "operator")
 	story.Run(t, "", "env", "CGO_ENABLED=0", "go", "-C", "e2e", "build", "-o", program, "./cmd/operator")
-	require.NoError(t, image.Image{Name: "capn.local/operator:sandbox", Entrypoint: []string{"/operator"}, Programs: map[string]string{"/operator": program}}.Write(archive))
-	require.NoError(t, tenant.Sandbox.ImportImages(t.Context(), archive))
+	tenant.Import(t, program)
 	create := func(name string) string {
 		out, _ := story.Try("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: "+name+", labels: {reviewed: 'true'}}}",
 			tenant.KubectlCommand("create", "--dry-run=server", "-f", "-")...)

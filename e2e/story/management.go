@@ -24,6 +24,7 @@ import (
 
 	"github.com/capn-provider/capn/controllers"
 	"github.com/capn-provider/capn/e2e/sandbox"
+	"github.com/capn-provider/capn/e2e/sandbox/image"
 )
 
 // The Kubernetes versions that the sandbox has images for.
@@ -141,6 +142,16 @@ func Edit(t *testing.T, api client.Client, object client.Object, change func()) 
 		change()
 		return api.Patch(context.Background(), object, client.MergeFrom(before))
 	}))
+}
+
+// Import gives every node the image capn.local/NAME:sandbox, which runs the program of that name.
+func (m Management) Import(t *testing.T, program string) {
+	t.Helper()
+	name, archive := filepath.Base(program), filepath.Join(t.TempDir(), "image.tar")
+	require.NoError(t, image.Image{
+		Name: "capn.local/" + name + ":sandbox", User: image.NonRoot, Entrypoint: []string{"/" + name}, Programs: map[string]string{"/" + name: program},
+	}.Write(archive))
+	require.NoError(t, m.Sandbox.ImportImages(t.Context(), archive))
 }
 
 // Kill sends SIGKILL to a running container and reports whether it was running.

@@ -38,18 +38,23 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// agent is the kubelet API of a real virtual node. Its super cluster answers each request with the request's URL.
+// agent is the kubelet API of a real virtual node.
 type agent struct {
 	*vnodetest.Node
 	url        string
 	superCalls atomic.Int32
 }
 
+// startAgent has a super cluster that answers each request with the request's URL.
 func startAgent(t *testing.T) *agent {
-	a := &agent{Node: cluster.NewNode(t)}
+	return serve(t, cluster.NewNode(t), func(w http.ResponseWriter, r *http.Request) { _, _ = fmt.Fprint(w, r.URL) })
+}
+
+func serve(t *testing.T, node *vnodetest.Node, superAPI http.HandlerFunc) *agent {
+	a := &agent{Node: node}
 	super := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		a.superCalls.Add(1)
-		_, _ = fmt.Fprint(w, r.URL)
+		superAPI(w, r)
 	}))
 	t.Cleanup(super.Close)
 	roots := x509.NewCertPool()

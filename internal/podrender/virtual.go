@@ -6,11 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	schedulerv1 "k8s.io/kube-scheduler/config/v1"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/yaml"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/workload"
@@ -57,19 +55,12 @@ func (r *renderer) configureVirtualScheduler(c *component) {
 	if !r.virtualWorkers() {
 		return
 	}
-	plugins := &schedulerv1.Plugins{}
-	for _, name := range superPlugins {
-		plugins.MultiPoint.Disabled = append(plugins.MultiPoint.Disabled, schedulerv1.Plugin{Name: name})
-	}
-	config := schedulerv1.KubeSchedulerConfiguration{
-		TypeMeta: metav1.TypeMeta{APIVersion: schedulerv1.SchemeGroupVersion.String(), Kind: "KubeSchedulerConfiguration"},
-		Profiles: []schedulerv1.KubeSchedulerProfile{{Plugins: plugins}},
-	}
-	config.ClientConnection.Kubeconfig = kubeconfigPath(schedulerStem)
-	text, err := yaml.Marshal(config)
-	if err != nil {
-		r.refuse(c.field, "writing the configuration: %v; report this as a bug", err)
-	}
+	// As text, because the Go type writes out empty fields that an older scheduler refuses.
+	text := fmt.Appendf(nil, `apiVersion: kubescheduler.config.k8s.io/v1
+kind: KubeSchedulerConfiguration
+clientConnection: {kubeconfig: %s}
+profiles: [{plugins: {multiPoint: {disabled: [{name: %s}]}}}]
+`, kubeconfigPath(schedulerStem), strings.Join(superPlugins, "}, {name: "))
 	r.addOwnFile(path, &file{key: "scheduler.yaml", content: text, onlyFor: []string{c.name}})
 	c.defaults = append(c.defaults, flag{"config", path})
 }

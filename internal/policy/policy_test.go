@@ -40,6 +40,11 @@ func TestMistakesLiftNoLimit(t *testing.T) {
 		"hostNamespace: {egress: [{to: [{ipBlock: {cidr: 192.0.2.1}}]}]}": "hostNamespace.egress[0].to[0].ipBlock.cidr",
 		"hostNamespace: {egress: [{ports: [{port: 70000}]}]}":             "hostNamespace.egress[0].ports[0]",
 		"hostNamespace: {quota: {pods: -1}}":                              "hostNamespace.quota[pods]",
+		"workloads: {podSecurity: privileged}":                            "workloads.podSecurity",
+		"workloads: {egressTo: [{}]}":                                     "workloads.egressTo[0]",
+		"workloads: {endpointRanges: [192.0.2.1]}":                        "workloads.endpointRanges[0]",
+		"workloads: {ingressDomains: ['{cluster}.example']}":              "workloads.ingressDomains[0]",
+		"workloads: {customResources: [{version: v1, kind: Secret}]}":     "workloads.customResources[0]",
 		"storageClasses: [a]\n---\npriorityClasses: [b]\n":                "more than one document",
 	} {
 		_, err := load(t, text)

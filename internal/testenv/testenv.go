@@ -3,11 +3,13 @@ package testenv
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
@@ -33,6 +35,19 @@ func Start(env *envtest.Environment) (*rest.Config, error) {
 		return nil, fmt.Errorf("starting an API server (run make tools first): %w", err)
 	}
 	return config, nil
+}
+
+// Kubectl runs commands as an administrator.
+func Kubectl(t require.TestingT, env *envtest.Environment, commands ...[]string) {
+	admin, err := env.AddUser(envtest.User{Name: "installer", Groups: []string{"system:masters"}}, nil)
+	require.NoError(t, err)
+	kubectl, err := admin.Kubectl()
+	require.NoError(t, err)
+	for _, args := range commands {
+		_, stderr, err := kubectl.Run(args...)
+		output, _ := io.ReadAll(stderr)
+		require.NoError(t, err, string(output))
+	}
 }
 
 // Tenant is an API server that, like a tenant's, restricts nodes and trusts the cluster CA in files.

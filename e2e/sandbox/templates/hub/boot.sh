@@ -36,6 +36,9 @@ daemon kube-apiserver --etcd-servers=unix://etcd-client:0 \
 	--client-ca-file="$state/ca.crt" --tls-cert-file="$state/apiserver.crt" --tls-private-key-file="$state/apiserver.key" \
 	--kubelet-certificate-authority="$state/ca.crt" --kubelet-preferred-address-types=InternalIP \
 	--kubelet-client-certificate="$state/apiserver.crt" --kubelet-client-key="$state/apiserver.key" \
+	--proxy-client-cert-file="$state/apiserver.crt" --proxy-client-key-file="$state/apiserver.key" \
+	--requestheader-client-ca-file="$state/ca.crt" --requestheader-allowed-names=kube-apiserver \
+	--requestheader-username-headers=X-Remote-User --requestheader-group-headers=X-Remote-Group \
 	--service-account-issuer=https://kubernetes.default.svc.cluster.local \
 	--service-account-key-file="$state/apiserver.key" --service-account-signing-key-file="$state/apiserver.key"
 

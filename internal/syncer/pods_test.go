@@ -1,0 +1,163 @@
+package syncer_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capn-provider/capn/internal/workload"
+)
+
+// addPod takes further fields of the spec.
+func addPod(t *testing.T, namespace, more string) *corev1.Pod {
+	t.Helper()
+	return add[corev1.Pod](t, namespace, `{metadata: {name: web, labels: {app: web}}, spec: {nodeName: worker, containers: [{name: c, image: a}], `+more+`}}`)
+}
+
+// start plays the super cluster's scheduler and kubelet.
+func start(t *testing.T, pod *corev1.Pod, address string) *corev1.Pod {
+	t.Helper()
+	copied := awaitCopy(t, pod)
+	require.NoError(t, super.SubResource("binding").Create(t.Context(), copied, &corev1.Binding{Target: corev1.ObjectReference{Name: "real"}}))
+	super.setStatus(t, copied, `{phase: Running, startTime: "2026-01-01T00:00:00Z", hostIP: 203.0.113.1, podIP: `+address+`, conditions: [{type: Ready, status: "True"}],
+		containerStatuses: [{name: c, image: a, imageID: a, ready: true, restartCount: 2, state: {running: {}}}]}`)
+	tenant.await(t, pod, func(c *assert.CollectT) { require.Equal(c, corev1.PodRunning, pod.Status.Phase) })
+	return copied
+}
+
+func TestPodLivesAndEndsThroughItsCopy(t *testing.T) {
+	pod := addPod(t, newNamespace(t), "")
+	copied := start(t, pod, "10.1.0.1")
+	assert.Equal(t, []string{"10.1.0.1", "192.0.2.7"}, []string{pod.Status.PodIP, pod.Status.HostIP})
+	assert.EqualValues(t, 2, pod.Status.ContainerStatuses[0].RestartCount)
+
+	tenant.patch(t, pod, `{spec: {containers: [{name: c, image: b}]}}`)
+	super.patch(t, copied, `{metadata: {labels: null}}`)
+	super.await(t, copied, func(c *assert.CollectT) {
+		require.Equal(c, "b", copied.Spec.Containers[0].Image)
+		require.Subset(c, copied.Labels, workload.Labels(pod.Namespace, pod.Labels))
+	})
+
+	tenant.remove(t, pod, client.GracePeriodSeconds(77))
+	super.await(t, copied, func(c *assert.CollectT) { require.Equal(c, new(int64(77)), copied.DeletionGracePeriodSeconds) })
+	consistently(func() { tenant.get(t, pod) })
+	super.remove(t, copied, client.GracePeriodSeconds(0))
+	tenant.awaitGone(t, pod)
+}
+
+func TestPodOfAControlPlaneNodeDoesNotRun(t *testing.T) {
+	pod := add[corev1.Pod](t, newNamespace(t), `{metadata: {name: web}, spec: {nodeName: control-plane, containers: [{name: c, image: a}]}}`)
+
+	consistently(func() { require.True(t, super.absent(copyOf(pod))) })
+}
+
+func TestLostCopyIsAnEvictionAndRunsNoSecondTime(t *testing.T) {
+	pod := addPod(t, newNamespace(t), "")
+	copied := start(t, pod, "10.1.0.2")
+
+	super.remove(t, copied, client.GracePeriodSeconds(0))
+
+	tenant.await(t, pod, func(c *assert.CollectT) {
+		require.Equal(c, "Failed Evicted", fmt.Sprint(pod.Status.Phase, " ", pod.Status.Reason))
+	})
+	consistently(func() { require.True(t, super.absent(copied)) })
+}
+
+func TestPodOfAReusedNameWaitsForTheOldContainers(t *testing.T) {
+	namespace := newNamespace(t)
+	old := addPod(t, namespace, "")
+	copied := start(t, old, "10.1.0.3")
+	tenant.remove(t, old, client.GracePeriodSeconds(0))
+
+	pod := addPod(t, namespace, "")
+
+	super.await(t, copied, func(c *assert.CollectT) { require.NotNil(c, copied.DeletionTimestamp) })
+	consistently(func() {
+		tenant.get(t, pod)
+		require.Equal(t, corev1.PodPending, pod.Status.Phase)
+	})
+	super.remove(t, copied, client.GracePeriodSeconds(0))
+	awaitCopy(t, pod)
+}
+
+func TestRefusedPodShowsWhy(t *testing.T) {
+	for more, want := range map[string]string{
+		"hostNetwork: true": "remove hostNetwork",
+		"securityContext: {seccompProfile: {type: Unconfined}}": `pods "web" is forbidden: violates PodSecurity`,
+	} {
+		t.Run(more, func(t *testing.T) {
+			pod := addPod(t, newNamespace(t), more)
+
+			tenant.await(t, pod, func(c *assert.CollectT) { require.Contains(c, pod.Status.Message, want) })
+			assert.Equal(t, corev1.PodPending, pod.Status.Phase)
+			awaitEvent(t, pod, want)
+			tenant.remove(t, pod)
+			tenant.awaitGone(t, pod)
+		})
+	}
+}
+
+func TestEventsComeUpUnderTheTenantsNames(t *testing.T) {
+	pod := addPod(t, newNamespace(t), "")
+	copied := awaitCopy(t, pod)
+
+	require.NoError(t, super.Create(t.Context(), &corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{Namespace: copied.Namespace, Name: copied.Name}, Reason: "BackOff", Message: "restarting " + copied.Name + " again",
+		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: copied.Namespace, Name: copied.Name, UID: copied.UID},
+	}))
+
+	awaitEvent(t, pod, "restarting web again")
+}
+
+func TestConfigurationIsCopiedWhileAPodUsesIt(t *testing.T) {
+	namespace := newNamespace(t)
+	used := add[corev1.ConfigMap](t, namespace, `{metadata: {name: used}, data: {a: "1"}}`)
+	unused := add[corev1.Secret](t, namespace, `{metadata: {name: unused}}`)
+	pod := addPod(t, namespace, `volumes: [{name: a, configMap: {name: used}}, {name: b, secret: {secretName: late}}]`)
+	copied := awaitCopy(t, used)
+	late := add[corev1.Secret](t, namespace, `{metadata: {name: late, annotations: {kubernetes.io/service-account.name: default}}, type: kubernetes.io/service-account-token}`)
+	assert.Equal(t, corev1.SecretTypeOpaque, awaitCopy(t, late).Type)
+
+	tenant.patch(t, used, `{data: {a: "2"}}`)
+	super.await(t, copied, func(c *assert.CollectT) { require.Equal(c, "2", copied.Data["a"]) })
+	super.patch(t, copied, `{data: {a: drift}}`)
+	super.await(t, copied, func(c *assert.CollectT) { require.Equal(c, "2", copied.Data["a"]) })
+	assert.True(t, super.absent(copyOf(unused)))
+
+	tenant.remove(t, pod, client.GracePeriodSeconds(0))
+	for _, gone := range []client.Object{copied, copyOf(late), copyOf(pod)} {
+		super.awaitGone(t, gone)
+	}
+}
+
+func TestTokenIsBoundToThePodAndRenewed(t *testing.T) {
+	namespace := newNamespace(t)
+	add[corev1.ServiceAccount](t, namespace, `{metadata: {name: app}}`)
+	pod := addPod(t, namespace, `serviceAccountName: app, volumes: [{name: t, projected: {sources: [{serviceAccountToken: {path: t, audience: vault, expirationSeconds: 600}}]}}]`)
+	copied := awaitCopy(t, pod)
+	source := copied.Spec.Volumes[0].Projected.Sources[0].Secret
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: copied.Namespace, Name: source.Name}}
+	awaitOther := func(old string) (token string) {
+		super.await(t, secret, func(c *assert.CollectT) {
+			token = string(secret.Data[source.Items[0].Key])
+			require.NotEqual(c, old, token)
+		})
+		review := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token, Audiences: []string{"vault"}}}
+		require.NoError(t, tenant.Create(t.Context(), review))
+		require.Equal(t, authenticationv1.ExtraValue{string(pod.UID)}, review.Status.User.Extra["authentication.kubernetes.io/pod-uid"])
+		return token
+	}
+
+	first := awaitOther("")
+	assert.True(t, metav1.IsControlledBy(secret, copied))
+	super.patch(t, secret, `{metadata: {annotations: {capn.cluster.x-k8s.io/renew-at: "2020-01-01T00:00:00Z"}}}`)
+	awaitOther(first)
+	super.patch(t, secret, `{data: null}`)
+	awaitOther("")
+}

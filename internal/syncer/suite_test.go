@@ -1,0 +1,200 @@
+package syncer_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+	"sigs.k8s.io/yaml"
+
+	"github.com/capn-provider/capn/internal/policy"
+	"github.com/capn-provider/capn/internal/syncer"
+	"github.com/capn-provider/capn/internal/testenv"
+	"github.com/capn-provider/capn/internal/workload"
+)
+
+// The suite has two real API servers and one syncer, under its shipped RBAC. The tests play kubelet and controllers.
+var tenant, super = &site{}, &site{}
+
+const (
+	apiAddress  = "10.0.0.2"
+	reservation = 3 * time.Second
+)
+
+var config = workload.Config{
+	Namespace: "workloads", NamespaceUID: "1", APIAddress: apiAddress,
+	DNS:            workload.DNS{Domain: "tenant.example", Image: "example.com/coredns"},
+	StorageClasses: []storagev1.StorageClass{{ObjectMeta: metav1.ObjectMeta{Name: "offered"}, Provisioner: workload.Provisioner}},
+	Policy: policy.Workloads{
+		EndpointRanges: []string{"198.51.100.0/24"}, IngressDomains: []string{"apps.example.com"},
+		CustomResources: []metav1.GroupVersionKind{{Group: "example.com", Version: "v1", Kind: "Widget"}, {Group: "example.com", Version: "v1", Kind: "Undefined"}},
+	},
+}
+
+type site struct {
+	client.Client
+	config *rest.Config
+}
+
+func TestMain(m *testing.M) {
+	t := testenv.Main{}
+	ctrl.SetLogger(logr.Discard())
+	for s, manifests := range map[*site][]string{
+		tenant: {"testdata/widgets.yaml", "testdata/tenant.yaml"},
+		super:  {"testdata/widgets.yaml", testenv.Path("config/workloads/roles.yaml"), "testdata/super.yaml"},
+	} {
+		env := &envtest.Environment{}
+		env.ControlPlane.GetAPIServer().Configure().Set("service-cluster-ip-range", "10.0.0.0/16")
+		var err error
+		s.config, err = testenv.Start(env)
+		require.NoError(t, err)
+		defer env.Stop() //nolint:errcheck // the run is over
+		s.Client, err = client.New(s.config, client.Options{})
+		require.NoError(t, err)
+		testenv.Kubectl(t, env, []string{"apply", "-f", strings.Join(manifests, ",")}, []string{"wait", "--for=condition=Established", "crd", "--all"})
+	}
+
+	serving := envtest.WebhookInstallOptions{LocalServingHost: "127.0.0.1"}
+	require.NoError(t, serving.PrepWithoutInstalling())
+	defer serving.Cleanup() //nolint:errcheck // the run is over
+	limited := rest.CopyConfig(super.config)
+	limited.Impersonate.UserName = "syncer"
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	manager, err := syncer.Setup(ctx, syncer.Options{
+		Config: config, Tenant: tenant.config, Super: limited, Reservation: reservation,
+		AdmissionURL: fmt.Sprintf("https://127.0.0.1:%d", serving.LocalServingPort), AdmissionCA: serving.LocalServingCAData,
+		Manager: ctrl.Options{WebhookServer: webhook.NewServer(webhook.Options{Host: "127.0.0.1", Port: serving.LocalServingPort, CertDir: serving.LocalServingCertDir})},
+	})
+	require.NoError(t, err)
+	go func() { assert.NoError(t, manager.Start(ctx)) }()
+	eventually(t, func(c *assert.CollectT) {
+		probe := decode[corev1.Service](c, "default", `{metadata: {name: probe}, spec: {ports: [{port: 80}], externalIPs: [192.0.2.9]}}`)
+		require.ErrorContains(c, tenant.Create(ctx, probe, client.DryRunAll), "spec.externalIPs")
+	})
+	m.Run()
+}
+
+func eventually(t require.TestingT, check func(c *assert.CollectT)) {
+	require.EventuallyWithT(t, check, time.Minute, 20*time.Millisecond)
+}
+
+// consistently gives the syncer time to do what it must not.
+func consistently(check func()) {
+	for range 20 {
+		check()
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+type pointer[T any] interface {
+	*T
+	client.Object
+}
+
+// newNamespace also makes the test parallel.
+func newNamespace(t *testing.T) string {
+	t.Parallel()
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "t-"}}
+	require.NoError(t, tenant.Create(t.Context(), namespace))
+	return namespace.Name
+}
+
+func decode[T any, P pointer[T]](t require.TestingT, namespace, text string) P {
+	object := P(new(T))
+	require.NoError(t, yaml.UnmarshalStrict([]byte(text), object))
+	object.SetNamespace(namespace)
+	return object
+}
+
+// add creates an object in the tenant.
+func add[T any, P pointer[T]](t *testing.T, namespace, text string) P {
+	t.Helper()
+	object := decode[T, P](t, namespace, text)
+	require.NoError(t, tenant.Create(t.Context(), object))
+	return object
+}
+
+// copyOf is empty but for its name.
+func copyOf[T any, P pointer[T]](original P) P {
+	copied := P(new(T))
+	copied.GetObjectKind().SetGroupVersionKind(original.GetObjectKind().GroupVersionKind())
+	copied.SetNamespace(config.Namespace)
+	copied.SetName(workload.Name(original.GetNamespace(), original.GetName()))
+	return copied
+}
+
+func awaitCopy[T any, P pointer[T]](t *testing.T, original P) P {
+	t.Helper()
+	copied := copyOf(original)
+	super.await(t, copied, func(c *assert.CollectT) { require.True(c, workload.Copies(copied, original)) })
+	return copied
+}
+
+func (s *site) get(t require.TestingT, object client.Object) {
+	require.NoError(t, s.Get(context.Background(), client.ObjectKeyFromObject(object), object))
+}
+
+// await reads an object until check passes.
+func (s *site) await(t *testing.T, object client.Object, check func(c *assert.CollectT)) {
+	t.Helper()
+	eventually(t, func(c *assert.CollectT) {
+		s.get(c, object)
+		check(c)
+	})
+}
+
+func (s *site) absent(object client.Object) bool {
+	return apierrors.IsNotFound(s.Get(context.Background(), client.ObjectKeyFromObject(object), object))
+}
+
+func (s *site) awaitGone(t *testing.T, object client.Object) {
+	t.Helper()
+	eventually(t, func(c *assert.CollectT) { require.True(c, s.absent(object)) })
+}
+
+func mergePatch(t *testing.T, text string) client.Patch {
+	patch, err := yaml.YAMLToJSON([]byte(text))
+	require.NoError(t, err)
+	return client.RawPatch(types.MergePatchType, patch)
+}
+
+func (s *site) patch(t *testing.T, object client.Object, text string) {
+	t.Helper()
+	require.NoError(t, s.Patch(t.Context(), object, mergePatch(t, text)))
+}
+
+func (s *site) setStatus(t *testing.T, object client.Object, text string) {
+	t.Helper()
+	require.NoError(t, s.Status().Patch(t.Context(), object, mergePatch(t, "status: "+text)))
+}
+
+func (s *site) remove(t *testing.T, object client.Object, options ...client.DeleteOption) {
+	t.Helper()
+	require.NoError(t, s.Delete(t.Context(), object, options...))
+}
+
+// awaitEvent waits until the tenant has an event about the object that holds the text.
+func awaitEvent(t *testing.T, about client.Object, text string) {
+	t.Helper()
+	eventually(t, func(c *assert.CollectT) {
+		var events corev1.EventList
+		require.NoError(c, tenant.List(t.Context(), &events, client.MatchingFields{"involvedObject.uid": string(about.GetUID())}))
+		require.Contains(c, fmt.Sprint(events.Items), text)
+	})
+}

@@ -1,0 +1,9 @@
+apiVersion: v1
+kind: Node
+metadata: {name: worker, labels: {capn.cluster.x-k8s.io/virtual-worker: "true"}}
+status: {addresses: [{type: InternalIP, address: 192.0.2.7}]}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: control-plane}
+status: {addresses: [{type: InternalIP, address: 192.0.2.8}]}
