@@ -36,7 +36,7 @@ func (f *fixture) workloadNamespace() *corev1.Namespace {
 func TestWorkloadsGetANamespaceOfTheirOwnAndASyncer(t *testing.T) {
 	t.Parallel()
 	f := withWorkers(t, infrav1.WorkersVirtual).provision(t)
-	f.addMachine(t).run(t)
+	m := f.addMachine(t).run(t)
 	namespace, syncer := f.workloadNamespace(), &appsv1.Deployment{ObjectMeta: f.inHost(names.Syncer)}
 
 	super.awaitCondition(t, f.nested, infrav1.SyncerReadyCondition, infrav1.StartingReason, "to roll out")
@@ -56,7 +56,7 @@ func TestWorkloadsGetANamespaceOfTheirOwnAndASyncer(t *testing.T) {
 	assert.Equal(t, metav1.LabelSelector{}, closed.Spec.PodSelector)
 	assert.Len(t, closed.Spec.PolicyTypes, 2)
 
-	remove(t, f.cluster, f.nested)
+	remove(t, f.cluster, m.machine, m.infra, f.nested)
 	awaitGone(t, syncer)
 	eventually(t, func(c *assert.CollectT) {
 		get(c, namespace)

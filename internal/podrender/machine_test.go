@@ -167,9 +167,9 @@ func TestOneMirrorCoversEveryListedImage(t *testing.T) {
 	for _, mirror := range []string{"", "mirror.example/all"} {
 		listed, err := podrender.Images("v1.34.3", mirror, "example.com/capn:v1")
 		require.NoError(t, err)
-		machine := render(t, "{}", func(in *podrender.Input) { in.ImageMirror, in.AgentImage = mirror, listed[0] })
+		machine := render(t, "{}", func(in *podrender.Input) { in.ImageMirror, in.AgentImage = mirror, listed[0] }, withVirtualWorkers)
 
-		var used []string
+		used := []string{machine.DNS.Image}
 		for _, container := range append(machine.APIPod.Spec.Containers, machine.ControllersPod.Spec.Containers...) {
 			used = append(used, container.Image)
 			assert.True(t, strings.HasPrefix(container.Image, mirror), container.Image)

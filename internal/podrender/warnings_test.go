@@ -42,7 +42,7 @@ func TestSettingsThatAreLeftOutEarnAWarning(t *testing.T) {
 		when("imagePullSerial: left out", node("imagePullSerial: true")),
 		when("kubeletExtraArgs[provider-id]: left out", node("kubeletExtraArgs: [{name: provider-id, value: a}]")),
 		when("node-role.kubernetes.io/master is left out, since NodeRestriction", label("node-role.kubernetes.io/master=")),
-		when("kubernetes.io/os is left out, since it would draw DaemonSets", label("kubernetes.io/os=linux")),
+		when("kubernetes.io/os is left out, since the provider decides it", label("kubernetes.io/os=linux")),
 		when("a is left out, since it is not a valid label", label("a={{ ds.meta_data.uuid }}")),
 		timeout("kubeletHealthCheckSeconds"), timeout("tlsBootstrapSeconds"), timeout("kubernetesAPICallSeconds"),
 		timeout("etcdAPICallSeconds"), timeout("discoverySeconds"),

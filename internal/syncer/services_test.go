@@ -77,7 +77,7 @@ func TestWriteThatTheTenantDoesNotStoreLeavesNothing(t *testing.T) {
 	require.NoError(t, tenant.Create(t.Context(), original.DeepCopy(), client.DryRunAll))
 	assert.True(t, super.absent(copyOf(original)))
 
-	original.Labels = map[string]string{"not a key/at all": "x"} // the tenant validates after admission
+	original.Labels = map[string]string{"a b/c": "x"} // the tenant validates after admission
 	require.ErrorContains(t, tenant.Create(t.Context(), original), "metadata.labels")
 	super.get(t, copyOf(original))
 	super.awaitGone(t, copyOf(original))

@@ -32,8 +32,8 @@ func matches(t *testing.T, selector *metav1.LabelSelector, set labels.Set) bool 
 }
 
 func TestStoredNamesNeverChange(t *testing.T) {
-	assert.Equal(t, "web-default-GOLD1", workload.Name("default", "web"))
-	assert.Equal(t, map[string]string{"capn.cluster.x-k8s.io/namespace": "default", "label.capn.cluster.x-k8s.io/name-GOLD2": "web"},
+	assert.Equal(t, "web-default-qkz232oqbtiwiksn", workload.Name("default", "web"))
+	assert.Equal(t, map[string]string{"capn.cluster.x-k8s.io/namespace": "default", "label.capn.cluster.x-k8s.io/name-ohnpummoykiry6mo": "web"},
 		workload.Labels("default", map[string]string{"app.kubernetes.io/name": "web"}))
 }
 

@@ -30,7 +30,7 @@ spec:
 ---
 apiVersion: v1
 kind: Pod
-metadata: {name: client}
+metadata: {name: client, annotations: {kubectl.kubernetes.io/default-container: client}}
 spec:
   terminationGracePeriodSeconds: 1
   containers:
