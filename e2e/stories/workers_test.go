@@ -26,7 +26,7 @@ import (
 func TestWorkersLifeCycle(t *testing.T) {
 	t.Parallel()
 	// The room for both is taken at once, or two stories could each hold half of what they need.
-	tenant, twin := story.NewTenant(t, "same", 5), story.NewTenant(t, "same", 0)
+	tenant, twin := story.NewTenant(t, "same", 4), story.NewTenant(t, "same", 0)
 	startWeb(t, tenant.WithWorkers(t, 1, story.OldVersion), "first")
 	token := tenant.Kubectl(t, "exec", "client", "--", "cat", "/token/token")
 	startWeb(t, twin.WithWorkers(t, 1, story.Version), "second")

@@ -78,7 +78,7 @@ func (s *syncer) admit(ctx context.Context, request admission.Request) admission
 	}
 }
 
-// allocate writes the copy first. If the tenant's write then fails, the reservation runs out and the copy is put back.
+// allocate writes the copy first, if it needs something new. If the tenant's write then fails, the reservation runs out and the copy is put back.
 func (s *syncer) allocate(ctx context.Context, service *corev1.Service, isNew, dryRun bool) error {
 	key := client.ObjectKeyFromObject(service)
 	if key == apiKey && isNew {
@@ -102,7 +102,7 @@ func (s *syncer) tryAllocate(ctx context.Context, service *corev1.Service, isNew
 	if err := errors.Join(storedErr, copiedErr); err != nil {
 		return err
 	}
-	if isNew != (stored == nil) || !isNew && stored.UID != service.UID {
+	if isNew != (stored == nil) || !isNew && cmp.Or(service.ResourceVersion, stored.ResourceVersion) != stored.ResourceVersion {
 		return nil // the API server is about to refuse it
 	}
 	api := s.super
@@ -130,16 +130,27 @@ func (s *syncer) tryAllocate(ctx context.Context, service *corev1.Service, isNew
 		copied = nil
 	}
 
-	write := func() error { return api.Update(ctx, copied) }
+	write := func(o *corev1.Service) error { return api.Update(ctx, o) }
+	next := copied.DeepCopy()
 	if copied == nil {
-		copied, write = &corev1.Service{}, func() error { return api.Create(ctx, copied) }
+		next, write = &corev1.Service{}, func(o *corev1.Service) error { return api.Create(ctx, o) }
 	}
-	s.Stamp(copied, wanted)
-	workload.Service(copied, wanted)
-	s.reserve(copied, ptr.Deref(stored, corev1.Service{}).ResourceVersion)
-	if err := write(); err != nil || dryRun { // a dry run's allocations are made up
+	s.Stamp(next, wanted)
+	workload.Service(next, wanted)
+	if !isNew && copied != nil { // traffic follows a change only once the tenant has stored it
+		trial := next.DeepCopy()
+		if err := s.super.Update(ctx, trial, client.DryRunAll); err != nil {
+			return err
+		} else if workload.Allocations(copied).IsSuperset(workload.Allocations(trial)) {
+			workload.TakeAllocations(service, trial)
+			return nil
+		}
+		next.Spec.Selector = copied.Spec.Selector
+	}
+	s.reserve(next, ptr.Deref(stored, corev1.Service{}).ResourceVersion)
+	if err := write(next); err != nil || dryRun { // a dry run's allocations are made up
 		return err
 	}
-	workload.TakeAllocations(service, copied)
+	workload.TakeAllocations(service, next)
 	return nil
 }

@@ -12,12 +12,8 @@ import (
 	"github.com/capn-provider/capn/internal/workload"
 )
 
-const (
-	// claimFinalizer makes sure that the syncer sees a claim's deletion, which is the only ground for deleting its data.
-	claimFinalizer = "capn.cluster.x-k8s.io/volume"
-	// inUseFinalizer stays on a claim while a pod uses it.
-	inUseFinalizer = "kubernetes.io/pvc-protection"
-)
+// claimFinalizer makes sure that the syncer sees a claim's deletion, which is the only ground for deleting its data.
+const claimFinalizer = "capn.cluster.x-k8s.io/volume"
 
 // addClaims does not use a mirror, which would delete an orphan's data and replace a lost volume with an empty one.
 func (s *syncer) addClaims(context.Context) error {
@@ -27,7 +23,7 @@ func (s *syncer) addClaims(context.Context) error {
 		switch {
 		case err != nil:
 			return err
-		case claim == nil && copied != nil && copied.Spec.VolumeName == "" && copied.DeletionTimestamp == nil:
+		case copied != nil && copied.Spec.VolumeName == "" && copied.DeletionTimestamp == nil && (claim == nil || !workload.Copies(copied, claim)):
 			return s.super.remove(ctx, copied)
 		case claim == nil:
 			return nil // a volume waits for a claim of its name
@@ -48,10 +44,19 @@ func (s *syncer) holdClaim(ctx context.Context, claim *corev1.PersistentVolumeCl
 
 func (s *syncer) findVolume(ctx context.Context, claim *corev1.PersistentVolumeClaim, reader client.Reader) (*corev1.PersistentVolume, error) {
 	volume, err := find(ctx, &corev1.PersistentVolume{}, client.ObjectKey{Name: cmp.Or(claim.Spec.VolumeName, workload.VolumeName(claim))}, reader)
-	if volume == nil || volume.Spec.CSI == nil || volume.Spec.CSI.VolumeHandle != workload.Name(claim.Namespace, claim.Name) {
+	if volume == nil || !holdsDataOf(volume, claim) {
 		return nil, err
 	}
 	return volume, nil
+}
+
+// holdsDataOf is also true of the volume of an earlier claim of that name.
+func holdsDataOf(volume *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) bool {
+	return volume.Spec.CSI != nil && volume.Spec.CSI.VolumeHandle == workload.Name(claim.Namespace, claim.Name)
+}
+
+func retains(volume *corev1.PersistentVolume) bool {
+	return volume.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimDelete
 }
 
 func (s *syncer) copyClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
@@ -72,6 +77,9 @@ func (s *syncer) copyClaim(ctx context.Context, claim *corev1.PersistentVolumeCl
 }
 
 func (s *syncer) followClaim(ctx context.Context, claim, copied *corev1.PersistentVolumeClaim) error {
+	if err := workload.CheckAdoption(copied, claim); err != nil {
+		return err
+	}
 	if err := s.holdClaim(ctx, claim); err != nil {
 		return err
 	}
@@ -90,6 +98,10 @@ func (s *syncer) followClaim(ctx context.Context, claim, copied *corev1.Persiste
 	case err != nil:
 		return err
 	case volume == nil && cmp.Or(claim.Spec.VolumeName, workload.VolumeName(claim)) == workload.VolumeName(claim):
+		// A volume for a copy that only the cache still has would look lost for ever.
+		if live, err := find(ctx, &corev1.PersistentVolumeClaim{}, client.ObjectKeyFromObject(copied), s.super.live); live == nil || live.UID != copied.UID || live.DeletionTimestamp != nil {
+			return err
+		}
 		return s.tenant.create(ctx, workload.Volume(claim, copied)) // the tenant's controller manager binds the two
 	case volume == nil || claim.Status.Phase != corev1.ClaimBound:
 		return nil
@@ -101,20 +113,21 @@ func (s *syncer) followClaim(ctx context.Context, claim, copied *corev1.Persiste
 		}))
 }
 
+// releaseClaim waits for every other finalizer, such as the one that stays while a pod uses the claim.
 func (s *syncer) releaseClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
-	if !slices.Contains(claim.Finalizers, claimFinalizer) || slices.Contains(claim.Finalizers, inUseFinalizer) {
+	if !slices.Equal(claim.Finalizers, []string{claimFinalizer}) {
 		return nil
 	}
+	var all corev1.PersistentVolumeList
 	volume, volumeErr := s.findVolume(ctx, claim, s.tenant.live)
 	copied, copiedErr := find(ctx, &corev1.PersistentVolumeClaim{}, s.copyKey(client.ObjectKeyFromObject(claim)), s.super.live)
-	err := cmp.Or(volumeErr, copiedErr)
-	if retained := volume != nil && volume.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimDelete; !retained {
-		if err == nil && copied != nil && workload.Copies(copied, claim) {
-			err = s.super.remove(ctx, copied)
-		}
-		if err == nil && volume != nil {
-			err = s.tenant.remove(ctx, volume)
-		}
+	err := cmp.Or(volumeErr, copiedErr, s.tenant.live.List(ctx, &all))
+	retained := slices.ContainsFunc(all.Items, func(v corev1.PersistentVolume) bool { return holdsDataOf(&v, claim) && retains(&v) })
+	if err == nil && !retained && copied != nil && workload.Copies(copied, claim) {
+		err = s.super.remove(ctx, copied)
+	}
+	if err == nil && volume != nil && !retains(volume) {
+		err = s.tenant.remove(ctx, volume)
 	}
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package syncer_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -33,10 +34,13 @@ func boundClaim(t *testing.T) (claim, copied *corev1.PersistentVolumeClaim, volu
 
 const unused = `{metadata: {finalizers: [capn.cluster.x-k8s.io/volume]}}`
 
-func TestDataGoesWithItsClaimOnceNoPodUsesIt(t *testing.T) {
+func TestDataGoesWithItsClaimOnceNothingElseHoldsIt(t *testing.T) {
 	claim, copied, volume := boundClaim(t)
+	tenant.patch(t, claim, `{metadata: {finalizers: [capn.cluster.x-k8s.io/volume, example.com/backup, kubernetes.io/pvc-protection]}}`)
 
 	tenant.remove(t, claim)
+	consistently(func() { super.get(t, copied) })
+	tenant.patch(t, claim, `{metadata: {finalizers: [capn.cluster.x-k8s.io/volume, example.com/backup]}}`)
 	consistently(func() { super.get(t, copied) })
 
 	tenant.patch(t, claim, unused)
@@ -70,6 +74,26 @@ func TestDataOutlivesItsClaim(t *testing.T) {
 			assert.Equal(t, copied.UID, awaitCopy(t, again).UID)
 		})
 	}
+}
+
+func TestRetainedDataOutlivesEveryLaterClaim(t *testing.T) {
+	claim, copied, volume := boundClaim(t)
+	tenant.patch(t, volume, `{spec: {persistentVolumeReclaimPolicy: Retain}}`)
+	replace := func(class string) {
+		tenant.remove(t, claim)
+		tenant.get(t, claim)
+		tenant.patch(t, claim, `{metadata: {finalizers: `+fmt.Sprint(claim.Finalizers[1:])+`}}`) // no pod uses it
+		tenant.awaitGone(t, claim)
+		super.get(t, copied)
+		claim = addClaim(t, claim.Namespace, class)
+	}
+
+	replace("other")
+	awaitEvent(t, claim, `left data of class "offered"`)
+	replace("offered")
+	awaitVolume(t, claim)
+	replace("offered")
+	awaitVolume(t, claim)
 }
 
 func TestLostVolumeIsNotReplacedByAnEmptyOne(t *testing.T) {

@@ -9,11 +9,15 @@ import (
 	"github.com/capn-provider/capn/internal/workload"
 )
 
-// addCustomResources starts on each of the operator's kinds once both clusters have its definition.
+// addCustomResources starts on each of the operator's kinds once it can be listed in both clusters.
 func (s *syncer) addCustomResources(context.Context) error {
 	for _, listed := range s.Policy.CustomResources {
+		apart, err := s.withOwnCaches()
+		if err != nil {
+			return err
+		}
 		m := mirror[*unstructured.Unstructured]{
-			syncer: s, kind: &unstructured.Unstructured{},
+			syncer: apart, kind: &unstructured.Unstructured{},
 			down: func(_ context.Context, copied, original *unstructured.Unstructured) error {
 				copyField(copied, original, "spec")
 				return nil

@@ -19,6 +19,8 @@ import (
 const (
 	byNode     = "node"
 	podWorkers = 16
+	// overdue is how long after its grace period a copy is taken to be on a lost node.
+	overdue = 10 * time.Second
 )
 
 // addPods does not use a mirror: a pod runs once, so a copy that is lost is not made again.
@@ -75,7 +77,9 @@ func (s *syncer) launch(ctx context.Context, pod *corev1.Pod, nodeIP string) err
 	s.creating.Add(1)
 	defer s.creating.Add(-1)
 	around, err := s.surroundings(ctx, pod, nodeIP)
-	if err != nil {
+	if errors.Is(err, errNoDNS) {
+		return cmp.Or[error](s.tenant.updateStatus(ctx, pod, func() { workload.ShowWaiting(pod, "WaitingForDNS", err.Error()) }), later(time.Second))
+	} else if err != nil {
 		return err
 	}
 	copied, err := s.Pod(pod, around)
@@ -112,6 +116,13 @@ func (s *syncer) follow(ctx context.Context, pod, copied *corev1.Pod, nodeIP str
 	if pod.DeletionTimestamp != nil {
 		return s.stop(ctx, copied, pod.DeletionGracePeriodSeconds)
 	}
+	if deadline := copied.DeletionTimestamp; deadline != nil && !workload.Ended(pod) {
+		if left := time.Until(deadline.Add(overdue)); left > 0 {
+			return later(left)
+		}
+		// As on any lost node, the pod is replaced but does not end, since its containers may still run.
+		return s.tenant.remove(ctx, pod)
+	}
 	var isolateErr error
 	err := s.super.update(ctx, copied, func() {
 		s.UpdatePod(copied, pod)
@@ -120,23 +131,10 @@ func (s *syncer) follow(ctx context.Context, pod, copied *corev1.Pod, nodeIP str
 	if err = cmp.Or(isolateErr, err); err == nil {
 		err = s.super.updateStatus(ctx, copied, func() { workload.PassGates(copied, pod) })
 	}
-	if err == nil && len(pod.Spec.EphemeralContainers) > 0 {
+	if err == nil {
 		err = s.debug(ctx, pod, copied, nodeIP)
 	}
 	return s.report(pod, err)
-}
-
-func (s *syncer) debug(ctx context.Context, pod, copied *corev1.Pod, nodeIP string) error {
-	around, err := s.surroundings(ctx, pod, nodeIP)
-	if err != nil {
-		return err
-	}
-	missing, err := s.MissingDebuggers(copied, pod, around)
-	if err != nil || len(missing) == 0 {
-		return err
-	}
-	copied.Spec.EphemeralContainers = append(copied.Spec.EphemeralContainers, missing...)
-	return s.super.SubResource("ephemeralcontainers").Update(ctx, copied)
 }
 
 // stop never deletes by force, so a copy's name is free only once its containers are gone.

@@ -69,6 +69,33 @@ func TestLostCopyIsAnEvictionAndRunsNoSecondTime(t *testing.T) {
 	consistently(func() { require.True(t, super.absent(copied)) })
 }
 
+func TestPodOnALostNodeIsDeletedButDoesNotEnd(t *testing.T) {
+	pod := addPod(t, newNamespace(t), "")
+
+	super.remove(t, start(t, pod, "10.1.0.4"), client.GracePeriodSeconds(1))
+
+	tenant.await(t, pod, func(c *assert.CollectT) { require.NotNil(c, pod.DeletionTimestamp) })
+	consistently(func() {
+		tenant.get(t, pod)
+		require.Equal(t, corev1.PodRunning, pod.Status.Phase)
+	})
+}
+
+func TestRefusedDebuggerDoesNotHoldUpTheNext(t *testing.T) {
+	pod := addPod(t, newNamespace(t), "")
+	copied := start(t, pod, "10.1.0.5")
+
+	require.NoError(t, tenant.SubResource("ephemeralcontainers").Patch(t.Context(), pod, mergePatch(t,
+		`spec: {ephemeralContainers: [{name: refused, image: a, securityContext: {capabilities: {add: [SYS_PTRACE]}}}, {name: plain, image: a}]}`)))
+
+	super.await(t, copied, func(c *assert.CollectT) { require.True(c, workload.HasContainer(copied, "plain")) })
+	consistently(func() {
+		tenant.get(t, pod)
+		require.Len(t, pod.Status.EphemeralContainerStatuses, 1)
+		require.Contains(t, pod.Status.EphemeralContainerStatuses[0].State.Waiting.Message, "SYS_PTRACE")
+	})
+}
+
 func TestPodOfAReusedNameWaitsForTheOldContainers(t *testing.T) {
 	namespace := newNamespace(t)
 	old := addPod(t, namespace, "")

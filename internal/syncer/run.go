@@ -32,9 +32,6 @@ func Run(ctx context.Context) error {
 		return err
 	}
 	manager, err := Setup(ctx, options)
-	if err == nil {
-		err = manager.AddReadyzCheck("webhook", manager.GetWebhookServer().StartedChecker())
-	}
 	if err != nil {
 		return err
 	}

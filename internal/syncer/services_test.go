@@ -10,8 +10,11 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capn-provider/capn/internal/workload"
 )
 
 // service takes further fields of the spec.
@@ -90,6 +93,35 @@ func TestWriteThatTheTenantDoesNotStoreLeavesNothing(t *testing.T) {
 	uid := copied.UID
 	super.await(t, copied, func(c *assert.CollectT) { require.Equal(c, corev1.ServiceTypeClusterIP, copied.Spec.Type) })
 	assert.Equal(t, uid, copied.UID)
+}
+
+func TestUpdateThatTheTenantRefusesChangesNoTraffic(t *testing.T) {
+	original := add[corev1.Service](t, newNamespace(t), service("type: LoadBalancer, selector: {v: blue}"))
+	stale := original.DeepCopy()
+	tenant.patch(t, original, `{spec: {selector: {v: green}}}`)
+	copied := copyOf(original)
+	super.await(t, copied, func(c *assert.CollectT) {
+		require.Equal(c, workload.Labels(original.Namespace, original.Spec.Selector), copied.Spec.Selector)
+	})
+	before := copied.DeepCopy()
+
+	stale.Spec.Ports[0].NodePort = 30001
+	require.True(t, apierrors.IsConflict(tenant.Update(t.Context(), stale)))
+	require.Error(t, tenant.Patch(t.Context(), original, mergePatch(t, `{metadata: {labels: {"a b/c": x}}, spec: {type: ClusterIP, selector: {v: red}}}`)))
+
+	super.get(t, copied)
+	assert.Equal(t, before, copied)
+}
+
+func TestReplacedServiceGetsItsPortsFromTheSuperCluster(t *testing.T) {
+	original := add[corev1.Service](t, newNamespace(t), service(""))
+	replacement := decode[corev1.Service](t, original.Namespace, service("type: NodePort"))
+
+	require.NoError(t, tenant.Update(t.Context(), replacement))
+
+	copied := copyOf(original)
+	super.get(t, copied)
+	assert.Equal(t, copied.Spec.Ports, replacement.Spec.Ports)
 }
 
 func TestServiceCannotTakeForeignAddresses(t *testing.T) {

@@ -42,7 +42,11 @@ var config = workload.Config{
 	StorageClasses: []storagev1.StorageClass{{ObjectMeta: metav1.ObjectMeta{Name: "offered"}, Provisioner: workload.Provisioner}},
 	Policy: policy.Workloads{
 		EndpointRanges: []string{"198.51.100.0/24"}, IngressDomains: []string{"apps.example.com"},
-		CustomResources: []metav1.GroupVersionKind{{Group: "example.com", Version: "v1", Kind: "Widget"}, {Group: "example.com", Version: "v1", Kind: "Undefined"}},
+		CustomResources: []metav1.GroupVersionKind{
+			{Group: "example.com", Version: "v1", Kind: "Widget"},
+			// These two must stop no other kind. The syncer may not list the second.
+			{Group: "example.com", Version: "v1", Kind: "Undefined"}, {Group: "coordination.k8s.io", Version: "v1", Kind: "Lease"},
+		},
 	},
 }
 

@@ -3,6 +3,7 @@ package syncer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -14,11 +15,15 @@ import (
 	"github.com/capn-provider/capn/internal/workload"
 )
 
+var errNoDNS = errors.New("the Service kube-system/kube-dns has no address in the super cluster; if it names a clusterIP that is taken there, create it again without")
+
 // surroundings gathers what the translation of a pod needs from the caches.
 func (s *syncer) surroundings(ctx context.Context, pod *corev1.Pod, nodeIP string) (none workload.Surroundings, _ error) {
 	dns, err := find(ctx, &corev1.Service{}, s.copyKey(dnsKey), s.super)
-	if dns == nil || nodeIP == "" {
-		return none, cmp.Or[error](err, later(250*time.Millisecond))
+	if dns == nil {
+		return none, cmp.Or(err, errNoDNS)
+	} else if nodeIP == "" {
+		return none, later(time.Second)
 	}
 	var services corev1.ServiceList
 	if err := s.tenant.List(ctx, &services, client.InNamespace(pod.Namespace), client.UnsafeDisableDeepCopy); err != nil {

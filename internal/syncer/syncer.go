@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -79,32 +80,43 @@ func Setup(ctx context.Context, options Options) (ctrl.Manager, error) {
 			return nil, fmt.Errorf("setting up the syncer: %w", err)
 		}
 	}
-	return s.manager, nil
+	return s.manager, s.manager.AddReadyzCheck("syncing", s.ready)
 }
 
 func connect(options Options) (*syncer, error) {
 	managerOptions := options.Manager
 	managerOptions.Metrics.BindAddress, managerOptions.Controller.SkipNameValidation = "0", new(true)
-	managerOptions.Client.Cache = &client.CacheOptions{Unstructured: true}
-	managerOptions.Cache = cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ByObject: map[client.Object]cache.ByObject{
-		&corev1.Secret{}: {Field: fields.OneTermNotEqualSelector("type", "helm.sh/release.v1")}, // large, and of no use to a pod
-	}}
 	manager, err := ctrl.NewManager(options.Tenant, managerOptions)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the tenant: %w", err)
 	}
-	super, err := cluster.New(options.Super, func(o *cluster.Options) {
-		o.Client.Cache = &client.CacheOptions{Unstructured: true}
-		o.Cache = cache.Options{DefaultTransform: cache.TransformStripManagedFields(), DefaultNamespaces: map[string]cache.Config{options.Namespace: {}}}
-	})
-	if err != nil {
-		return nil, fmt.Errorf("connecting to the super cluster: %w", err)
+	return (&syncer{Options: options, manager: manager, events: manager.GetEventRecorder(component)}).withOwnCaches()
+}
+
+// withOwnCaches returns a syncer that no other can hold up. A job starts only once every kind in its caches is listed.
+func (s *syncer) withOwnCaches() (*syncer, error) {
+	open := func(config *rest.Config, options cache.Options) (side, error) {
+		options.DefaultTransform = cache.TransformStripManagedFields()
+		c, err := cluster.New(config, func(o *cluster.Options) { o.Cache, o.Client.Cache = options, &client.CacheOptions{Unstructured: true} })
+		if err != nil {
+			return side{}, fmt.Errorf("connecting to %s: %w", config.Host, err)
+		}
+		return side{c.GetClient(), c.GetAPIReader(), c.GetCache()}, s.manager.Add(c)
 	}
-	return &syncer{
-		Options: options, manager: manager, events: manager.GetEventRecorder(component),
-		tenant: side{manager.GetClient(), manager.GetAPIReader(), manager.GetCache()},
-		super:  side{super.GetClient(), super.GetAPIReader(), super.GetCache()},
-	}, manager.Add(super)
+	tenant, tenantErr := open(s.Tenant, cache.Options{ByObject: map[client.Object]cache.ByObject{
+		&corev1.Secret{}: {Field: fields.OneTermNotEqualSelector("type", "helm.sh/release.v1")}, // large, and of no use to a pod
+	}})
+	super, superErr := open(s.Super, cache.Options{DefaultNamespaces: map[string]cache.Config{s.Namespace: {}}})
+	return &syncer{Options: s.Options, manager: s.manager, events: s.events, tenant: tenant, super: super}, errors.Join(tenantErr, superErr)
+}
+
+func (s *syncer) ready(request *http.Request) error {
+	ctx, cancel := context.WithTimeout(request.Context(), 500*time.Millisecond)
+	defer cancel()
+	if !s.tenant.cache.WaitForCacheSync(ctx) || !s.super.cache.WaitForCacheSync(ctx) {
+		return errors.New("some kinds have not been listed")
+	}
+	return s.manager.GetWebhookServer().StartedChecker()(request)
 }
 
 // A job brings one thing in step. It returns a later if it wants another pass.
@@ -119,7 +131,7 @@ func (s *syncer) run(name string, workers int, do job, sources ...source.Source)
 	b := ctrl.NewControllerManagedBy(s.manager).Named(name).WithOptions(controller.Options{
 		MaxConcurrentReconciles: workers,
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](50*time.Millisecond, 30*time.Second),
-		// A custom resource's definition may come late, and must not stop the other kinds.
+		// A custom resource's definition may come at any time.
 		CacheSyncTimeout: math.MaxInt64,
 	})
 	for _, each := range sources {

@@ -35,6 +35,9 @@ func TestStoredNamesNeverChange(t *testing.T) {
 	assert.Equal(t, "web-default-qkz232oqbtiwiksn", workload.Name("default", "web"))
 	assert.Equal(t, map[string]string{"capn.cluster.x-k8s.io/namespace": "default", "label.capn.cluster.x-k8s.io/name-ohnpummoykiry6mo": "web"},
 		workload.Labels("default", map[string]string{"app.kubernetes.io/name": "web"}))
+	pod := decode[corev1.Pod](t, `{metadata: {namespace: a, name: b, uid: c}, spec: {volumes: [{projected: {sources: [{serviceAccountToken: {audience: d, expirationSeconds: 600}}]}}]}}`)
+	assert.Equal(t, "b-tokens-c-a-dpyf37sobxdsn3io", workload.TokensName(pod))
+	assert.Contains(t, workload.Tokens(pod), "token-jy6yjmeqgiqkpwyb")
 }
 
 func TestNamesAreLegalAndNeverCollide(t *testing.T) {

@@ -100,20 +100,6 @@ func (c Config) UpdatePod(copied, pod *corev1.Pod) {
 	copied.Annotations[imagesAnnotation] = strings.Join(images, ",")
 }
 
-// MissingDebuggers returns the pod's ephemeral containers that its copy lacks.
-func (c Config) MissingDebuggers(copied, pod *corev1.Pod, around Surroundings) ([]corev1.EphemeralContainer, error) {
-	t := &podTranslation{Config: c, Surroundings: around, pod: pod}
-	var missing []corev1.EphemeralContainer
-	for i, debugger := range pod.Spec.EphemeralContainers {
-		if !slices.ContainsFunc(copied.Spec.EphemeralContainers, func(c corev1.EphemeralContainer) bool { return c.Name == debugger.Name }) {
-			debugger = *debugger.DeepCopy()
-			t.container(fmt.Sprintf("spec.ephemeralContainers[%d]", i), (*corev1.Container)(&debugger.EphemeralContainerCommon))
-			missing = append(missing, debugger)
-		}
-	}
-	return missing, errors.Join(t.problems...)
-}
-
 // Containers returns a pod's containers of all three sorts.
 func Containers(pod *corev1.Pod) []corev1.Container {
 	all := slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers)

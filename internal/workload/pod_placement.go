@@ -1,16 +1,21 @@
 package workload
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 )
 
+// platformLabels are all that a tenant may ask of a real node.
+var platformLabels = []string{corev1.LabelOSStable, corev1.LabelArchStable}
+
 // place leaves the choice of nodes to the operator. The tenant's rules about other pods apply among those nodes.
 func (t *podTranslation) place() {
 	spec, placement := &t.copied.Spec, t.Policy.Placement.DeepCopy()
 	platform := labels.Set{}
-	for _, key := range []string{corev1.LabelOSStable, corev1.LabelArchStable} {
+	for _, key := range platformLabels {
 		if value, found := t.pod.Spec.NodeSelector[key]; found {
 			platform[key] = value
 		}
@@ -21,7 +26,7 @@ func (t *podTranslation) place() {
 	}
 
 	if affinity := t.pod.Spec.Affinity.DeepCopy(); affinity != nil {
-		spec.Affinity = &corev1.Affinity{PodAffinity: affinity.PodAffinity, PodAntiAffinity: affinity.PodAntiAffinity}
+		spec.Affinity = &corev1.Affinity{NodeAffinity: platformAffinity(affinity.NodeAffinity), PodAffinity: affinity.PodAffinity, PodAntiAffinity: affinity.PodAntiAffinity}
 		if rules := affinity.PodAffinity; rules != nil {
 			t.terms(rules.RequiredDuringSchedulingIgnoredDuringExecution, rules.PreferredDuringSchedulingIgnoredDuringExecution)
 		}
@@ -39,6 +44,21 @@ func (t *podTranslation) place() {
 		constraint.LabelSelector, constraint.MatchLabelKeys = Selector(constraint.LabelSelector, t.pod.Namespace), nil
 		spec.TopologySpreadConstraints = append(spec.TopologySpreadConstraints, constraint)
 	}
+}
+
+func platformAffinity(affinity *corev1.NodeAffinity) *corev1.NodeAffinity {
+	if affinity == nil || affinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
+		return nil
+	}
+	required := &corev1.NodeSelector{}
+	for _, term := range affinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+		kept := slices.DeleteFunc(term.MatchExpressions, func(r corev1.NodeSelectorRequirement) bool { return !slices.Contains(platformLabels, r.Key) })
+		if len(kept) == 0 { // the terms are alternatives, and this one takes any platform
+			return nil
+		}
+		required.NodeSelectorTerms = append(required.NodeSelectorTerms, corev1.NodeSelectorTerm{MatchExpressions: kept})
+	}
+	return &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: required}
 }
 
 func (t *podTranslation) terms(required []corev1.PodAffinityTerm, preferred []corev1.WeightedPodAffinityTerm) {

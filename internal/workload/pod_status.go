@@ -44,7 +44,7 @@ func ShowStatus(pod, copied *corev1.Pod, nodeIP string) {
 		return slices.DeleteFunc(statuses, func(s corev1.ContainerStatus) bool { return !HasContainer(pod, s.Name) })
 	}
 	status.InitContainerStatuses, status.ContainerStatuses = own(actual.InitContainerStatuses), own(actual.ContainerStatuses)
-	status.EphemeralContainerStatuses = own(actual.EphemeralContainerStatuses)
+	status.EphemeralContainerStatuses = append(own(actual.EphemeralContainerStatuses), refusedDebuggers(pod)...)
 	for _, condition := range actual.Conditions {
 		if slices.Contains(kubeletConditions, condition.Type) || condition.Type == corev1.DisruptionTarget && condition.Status == corev1.ConditionTrue {
 			SetCondition(pod, condition)
@@ -62,10 +62,12 @@ func ShowStatus(pod, copied *corev1.Pod, nodeIP string) {
 func ShowWaiting(pod *corev1.Pod, reason, message string) {
 	pod.Status.Reason, pod.Status.Message, pod.Status.ContainerStatuses = reason, message, nil
 	for _, container := range pod.Spec.Containers {
-		pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, corev1.ContainerStatus{
-			Name: container.Name, Image: container.Image, State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}},
-		})
+		pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, waiting(container.Name, container.Image, reason, message))
 	}
+}
+
+func waiting(name, image, reason, message string) corev1.ContainerStatus {
+	return corev1.ContainerStatus{Name: name, Image: image, State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}}}
 }
 
 // ShowEvicted ends a pod whose copy the super cluster has removed. Its controller then replaces it.

@@ -47,6 +47,21 @@ func TestPodChoosesNothingOfTheSuperClusters(t *testing.T) {
 		automountServiceAccountToken: false, enableServiceLinks: false, dnsPolicy: Default}`), &copied.Spec)
 }
 
+func TestOnlyThePlatformOfANodeAffinityPasses(t *testing.T) {
+	const arch, zone = `{key: kubernetes.io/arch, operator: In, values: [amd64]}`, `{key: zone, operator: Exists}`
+	affinity := func(terms string) string {
+		return `{requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [` + terms + `]}}`
+	}
+	for wanted, kept := range map[string]string{
+		`{matchExpressions: [` + zone + `, ` + arch + `], matchFields: [` + zone + `]}`: affinity(`{matchExpressions: [` + arch + `]}`),
+		`{matchExpressions: [` + arch + `]}, {matchExpressions: [` + zone + `]}`:        "null",
+	} {
+		_, copied := mustTranslate(t, `affinity: {nodeAffinity: `+affinity(wanted)+`}`)
+
+		assert.Equal(t, *decode[*corev1.NodeAffinity](t, kept), copied.Spec.Affinity.NodeAffinity)
+	}
+}
+
 func TestAllOfAPodsProblemsAreListed(t *testing.T) {
 	_, _, err := translate(t, `hostPID: true, resourceClaims: [{name: a}], containers: [{name: c, livenessProbe: {httpGet: {host: 192.0.2.1, port: 80}}}],
 		initContainers: [{name: i, lifecycle: {preStop: {httpGet: {host: 192.0.2.1, port: 80}}}}],

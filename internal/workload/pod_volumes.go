@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/component-helpers/storage/ephemeral"
+	"k8s.io/utils/ptr"
 )
 
 func (t *podTranslation) volumes() {
@@ -89,7 +90,7 @@ func Tokens(pod *corev1.Pod) map[string]corev1.ServiceAccountTokenProjection {
 }
 
 func tokenKey(token *corev1.ServiceAccountTokenProjection) string {
-	return hashed("token", token.String())
+	return hashed("token", fmt.Sprintf("%q %d", token.Audience, ptr.Deref(token.ExpirationSeconds, 0)))
 }
 
 // Uses names the ConfigMaps and Secrets that a pod reads.

@@ -3,9 +3,11 @@ package workload
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // CheckService refuses the fields with which a Service would draw the traffic of other addresses.
@@ -29,6 +31,15 @@ func Service(copied, service *corev1.Service) {
 		// Without a selector the super cluster would keep the last endpoints, whose addresses go to other pods in time.
 		copied.Spec.Selector[NamespaceLabel] = noNamespace
 	}
+}
+
+// Allocations are the addresses and node ports that a Service holds.
+func Allocations(service *corev1.Service) sets.Set[string] {
+	held := sets.New(service.Spec.ClusterIPs...).Insert(fmt.Sprint(service.Spec.HealthCheckNodePort))
+	for _, port := range service.Spec.Ports {
+		held.Insert(fmt.Sprint(port.NodePort))
+	}
+	return held.Delete("0")
 }
 
 // TakeAllocations gives a tenant's Service the addresses and ports that the super cluster allocated to its copy.

@@ -61,6 +61,16 @@ func (c Config) Claim(claim *corev1.PersistentVolumeClaim) (corev1.PersistentVol
 	return translated, nil
 }
 
+// CheckAdoption refuses a new claim that does not fit the data that an earlier one of its name has left.
+func CheckAdoption(copied, claim *corev1.PersistentVolumeClaim) error {
+	kept := copied.Spec
+	if Copies(copied, claim) || ptr.Equal(kept.StorageClassName, claim.Spec.StorageClassName) && ptr.Equal(kept.VolumeMode, claim.Spec.VolumeMode) {
+		return nil
+	}
+	return Refuse("spec.storageClassName: an earlier claim of this name left data of class %q and mode %s; use those, or another name",
+		ptr.Deref(kept.StorageClassName, ""), ptr.Deref(kept.VolumeMode, ""))
+}
+
 // VolumeName is the name of the tenant's volume for a claim.
 func VolumeName(claim *corev1.PersistentVolumeClaim) string { return "pvc-" + string(claim.UID) }
 

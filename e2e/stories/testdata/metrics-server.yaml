@@ -16,7 +16,7 @@ spec:
   containers:
     - name: metrics-server
       image: capn.local/metrics-server:sandbox
-      args: [--cert-dir=/certs, --secure-port=8443, --metric-resolution=10s, --kubelet-preferred-address-types=InternalIP, --kubelet-use-node-status-port, "--node-selector=NODES"]
+      args: [--cert-dir=/certs, --secure-port=8443, --metric-resolution=10s, --kubelet-request-timeout=5s, --kubelet-preferred-address-types=InternalIP, --kubelet-use-node-status-port, "--node-selector=NODES"]
       readinessProbe: {tcpSocket: {port: 8443}, periodSeconds: 1}
       volumeMounts: [{name: certs, mountPath: /certs}]
   volumes: [{name: certs, emptyDir: {}}]

@@ -1,0 +1,32 @@
+package syncer
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capn-provider/capn/internal/workload"
+)
+
+// debug adds one ephemeral container at a time: a refused one cannot be removed, and must not hold up the next.
+func (s *syncer) debug(ctx context.Context, pod, copied *corev1.Pod, nodeIP string) error {
+	i := workload.NextDebugger(copied, pod)
+	if i < 0 {
+		return nil
+	}
+	around, err := s.surroundings(ctx, pod, nodeIP)
+	if err != nil {
+		return err
+	}
+	debugger, err := s.Debugger(pod, i, around)
+	if err == nil {
+		copied.Spec.EphemeralContainers = append(copied.Spec.EphemeralContainers, debugger)
+		err = s.super.SubResource("ephemeralcontainers").Update(ctx, copied)
+	}
+	if !refused(err) {
+		return err
+	}
+	message := inTenantsWords(err.Error(), client.ObjectKeyFromObject(pod))
+	return s.tenant.updateStatus(ctx, pod, func() { workload.ShowRefusedDebugger(pod, debugger, message) })
+}
