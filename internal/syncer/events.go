@@ -26,6 +26,9 @@ func (s *syncer) addEvents(context.Context) error {
 }
 
 func (s *syncer) syncEvent(ctx context.Context, key client.ObjectKey) error {
+	if err := s.giveWay(); err != nil {
+		return err
+	}
 	event, err := find(ctx, &corev1.Event{}, key, s.super)
 	// The tenant has its own event of the pod's scheduling.
 	if event == nil || eventful[event.InvolvedObject.Kind] == nil || event.Reason == "Scheduled" {

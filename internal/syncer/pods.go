@@ -63,6 +63,14 @@ func (s *syncer) syncPod(ctx context.Context, key client.ObjectKey) error {
 	return s.conclude(ctx, pod)
 }
 
+// giveWay is not nil in a burst of new pods, which go before what can wait.
+func (s *syncer) giveWay() error {
+	if s.creating.Load() > podWorkers/2 {
+		return later(2 * time.Second)
+	}
+	return nil
+}
+
 func nodeIP(node *corev1.Node) string {
 	for _, address := range ptr.Deref(node, corev1.Node{}).Status.Addresses {
 		if address.Type == corev1.NodeInternalIP {

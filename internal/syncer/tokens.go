@@ -42,9 +42,9 @@ func (s *syncer) syncTokens(ctx context.Context, copyKey client.ObjectKey) error
 	if err := s.super.Get(ctx, copyKey, copied, client.UnsafeDisableDeepCopy); err != nil || workload.Ended(copied) {
 		return client.IgnoreNotFound(err)
 	}
-	// In a burst the other pods go first. This one needs no token before it has a node, and getting one brings us back.
-	if copied.Spec.NodeName == "" && s.creating.Load() > workers {
-		return later(2 * time.Second)
+	// A pod needs no token before it has a node, and getting one brings us back.
+	if err := s.giveWay(); err != nil && copied.Spec.NodeName == "" {
+		return err
 	}
 	key, _ := workload.Origin(copied)
 	pod, err := find(ctx, &corev1.Pod{}, key, s.tenant)

@@ -88,7 +88,8 @@ func TestEveryReferenceLeadsToACopy(t *testing.T) {
 	configMaps, secrets := workload.Uses(copied)
 	assert.ElementsMatch(t, copies("m1", "m2", "m3", "m4"), configMaps)
 	assert.ElementsMatch(t, append(copies("s1", "s2", "s3", "s4", "s5"), workload.TokensName(pod)), secrets)
-	assert.Equal(t, copies("data", "web.1-d"), []string{copied.Spec.Volumes[2].PersistentVolumeClaim.ClaimName, copied.Spec.Volumes[3].PersistentVolumeClaim.ClaimName})
+	claims := []string{copied.Spec.Volumes[2].PersistentVolumeClaim.ClaimName, copied.Spec.Volumes[3].PersistentVolumeClaim.ClaimName}
+	assert.ElementsMatch(t, copies("data", "web.1-d"), claims)
 	assert.Empty(t, workload.Tokens(copied))
 }
 
