@@ -111,6 +111,25 @@ func TestWorkersLifeCycle(t *testing.T) {
 	})
 }
 
+func TestRetainedWorkloadsComeBackWithTheirData(t *testing.T) {
+	t.Parallel()
+	tenant := story.NewTenant(t, "heir", 2).WithWorkers(t, 1, story.Version)
+	tenant.NestedCluster.Spec.DeletionPolicy = infrav1.DeletionPolicyRetain
+	tenant.Start(t, 1).ConvergeWorkers(t)
+	retained, starts := tenant.NestedCluster.Spec, []string{"exec", "db-0", "--", "timeout", "5", "wget", "-qO-", "http://db-0.db:8080/starts"}
+	tenant.Apply(t, dbManifests)
+	tenant.Await(t, "^db-0\n$", starts...)
+
+	tenant.DeleteCluster(t)
+	story.Eventually(t, "the workloads have stopped", func(c *assert.CollectT) { require.Empty(c, tenant.Workloads(c)) })
+	story.Run(t, "", "kubectl", "delete", "secrets,nestedmachinetemplates,kubeadmconfigtemplates,machinehealthchecks", "--all", "-n", tenant.Namespace)
+	tenant.WithWorkers(t, 1, story.Version)
+	tenant.NestedCluster.Spec.TenantID, tenant.NestedCluster.Spec.HostNamespace = retained.TenantID, retained.HostNamespace
+	tenant.Start(t, 1).ConvergeWorkers(t)
+
+	tenant.Await(t, "^db-0\ndb-0\n$", starts...)
+}
+
 const manualService = `
 apiVersion: v1
 kind: Service
