@@ -40,8 +40,10 @@ func TestThreeReplicas(t *testing.T) {
 	})
 	t.Run("a crashing API server or etcd leader loses no write", func(t *testing.T) {
 		writer := tenant.Write(t)
-		crash(t, tenant, machines[2], names.APIPod, names.APIServer, controlplanev1.KubeadmControlPlaneMachineAPIServerPodHealthyCondition)
-		crash(t, tenant, tenant.Leader(t, machines[0]), names.APIPod, names.Etcd, controlplanev1.KubeadmControlPlaneMachineEtcdPodHealthyCondition)
+		// The first crash moves KCP's connection to another replica. It could not see through an API server without etcd.
+		leader := tenant.Leader(t, machines[0])
+		crash(t, tenant, leader, names.APIPod, names.APIServer, controlplanev1.KubeadmControlPlaneMachineAPIServerPodHealthyCondition)
+		crash(t, tenant, leader, names.APIPod, names.Etcd, controlplanev1.KubeadmControlPlaneMachineEtcdPodHealthyCondition)
 		writer.RequireNoneLost(t)
 	})
 	t.Run("all pods return on new addresses", func(t *testing.T) {
@@ -71,7 +73,7 @@ func TestThreeReplicas(t *testing.T) {
 	})
 }
 
-// crash kills a container twice: the kubelet restarts it at once the first time, and after 10 s the second.
+// crash kills a container until KCP has seen it: the kubelet restarts it at once the first time, and after 10 s the second.
 func crash(t *testing.T, tenant *story.Tenant, machine, pod, container, condition string) {
 	t.Helper()
 	status := func(t require.TestingT) corev1.ContainerStatus {
@@ -87,7 +89,9 @@ func crash(t *testing.T, tenant *story.Tenant, machine, pod, container, conditio
 
 	killed := time.Now()
 	story.Eventually(t, condition+" is False", func(c *assert.CollectT) {
-		require.True(c, conditions.IsFalse(tenant.Machine(c, machine), condition))
+		if !assert.True(c, conditions.IsFalse(tenant.Machine(c, machine), condition)) {
+			tenant.Kill(t, tenant.Pod(c, machine, pod), container) // one of KCP's passes can outlast 10 s
+		}
 	})
 	assert.Less(t, time.Since(killed), time.Minute, "KCP was not woken, and found out by its resync")
 
