@@ -4,6 +4,7 @@ package stories
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"strings"
 	"testing"
@@ -67,7 +68,7 @@ func TestWorkersLifeCycle(t *testing.T) {
 		var fresh string
 		story.Eventually(t, "the file has changed", func(c *assert.CollectT) {
 			fresh = tenant.Kubectl(c, "exec", "client", "--", "cat", "/token/token")
-			require.Positive(c, len(strings.Replace(fresh, token, "", 1)))
+			require.NotEqual(c, sha256.Sum256([]byte(token)), sha256.Sum256([]byte(fresh)))
 		})
 		assert.Equal(t, authenticationv1.ExtraValue{"client"}, review(t, tenant, fresh).User.Extra["authentication.kubernetes.io/pod-name"])
 		assert.Zero(t, strings.Count(fmt.Sprint(tenant.Workloads(t)), fresh))
