@@ -76,7 +76,9 @@ func NewTenant(t *testing.T, name string, machines int32) *Tenant {
 // NewTenant is for a tenant of this cluster.
 func (m Management) NewTenant(t *testing.T, name string, machines int32) *Tenant {
 	t.Helper()
-	require.NoError(t, room.Acquire(t.Context(), int64(machines)))
+	if machines > 0 { // even a request for nothing would queue, behind a story that waits for this one's room
+		require.NoError(t, room.Acquire(t.Context(), int64(machines)))
+	}
 	leave := sync.OnceFunc(func() { room.Release(int64(machines)) })
 	t.Cleanup(leave)
 	tenant := &Tenant{Management: m, Name: name}
