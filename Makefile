@@ -1,5 +1,7 @@
 # Static binaries need no base image, and one setting lets every build share Go's cache.
 export CGO_ENABLED := 0
+# The linter caches findings with their paths, so a cache shared with another checkout reports that one's files.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 
 GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/bases config/rbac/role.yaml config/confined/role.yaml
 # More flags for the stories, such as ARGS='-test.run Upgrade'.
