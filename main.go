@@ -11,6 +11,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/capn-provider/capn/internal/agent"
+	"github.com/capn-provider/capn/internal/egress"
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/manager"
 	"github.com/capn-provider/capn/internal/names"
@@ -30,7 +31,7 @@ func main() {
 		SilenceUsage: true,
 		Version:      path.Base(image),
 	}
-	root.AddCommand(managerCommand(), agentCommand(), syncerCommand(), renderCommand(), imagesCommand(), volumeCommand())
+	root.AddCommand(managerCommand(), agentCommand(), syncerCommand(), egressCommand(), renderCommand(), imagesCommand(), volumeCommand())
 	if root.ExecuteContext(ctrl.SetupSignalHandler()) != nil {
 		os.Exit(1)
 	}
@@ -63,6 +64,16 @@ func syncerCommand() *cobra.Command {
 		Short: "Run one tenant's workloads in the super cluster; the manager runs this in the host namespace",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return syncer.Run(cmd.Context()) },
+	}
+}
+
+func egressCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    names.Egress + " HOST_NAMESPACE",
+		Short:  "Carry an API server's calls to external workers; the manager runs this in the machine's pod",
+		Args:   cobra.ExactArgs(1),
+		Hidden: true,
+		RunE:   func(cmd *cobra.Command, args []string) error { return egress.Run(cmd.Context(), args[0]) },
 	}
 }
 

@@ -91,15 +91,25 @@ func (r ClusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ c
 	}
 	nested.Status.Initialization.Provisioned = new(true)
 	// This comes after the report, because MachineHealthCheck stops while a NestedCluster is not Ready.
-	result, err = s.tendMachines(ctx)
-	syncerResult, syncerErr := s.tendSyncer(ctx)
-	if conditions.IsFalse(nested, infrav1.EndpointReadyCondition) {
-		result = util.LowestNonZeroResult(result, ctrl.Result{RequeueAfter: slowly})
+	return s.tend(ctx)
+}
+
+// tend does the work whose failure leaves the NestedCluster Ready.
+func (s *clusterScope) tend(ctx context.Context) (result ctrl.Result, err error) {
+	if s.ending() {
+		return result, nil
 	}
-	if err := errors.Join(err, syncerErr); err != nil {
+	if conditions.IsFalse(s.nestedCluster, infrav1.EndpointReadyCondition) {
+		result.RequeueAfter = slowly
+	}
+	for _, chore := range []func(context.Context) (ctrl.Result, error){s.tendMachines, s.tendSyncer, s.tendExternalWorkers} {
+		next, choreErr := chore(ctx)
+		result, err = util.LowestNonZeroResult(result, next), errors.Join(err, choreErr)
+	}
+	if err != nil {
 		return ctrl.Result{}, err
 	}
-	return util.LowestNonZeroResult(result, syncerResult), nil
+	return result, nil
 }
 
 // ensureIdentity stores what ties the tenant to its data, before anything is created.
@@ -128,9 +138,6 @@ func (r ClusterReconciler) ensureIdentity(ctx context.Context, nested *infrav1.N
 func (s *clusterScope) checkSupport(context.Context) error {
 	spec := s.nestedCluster.Spec
 	var problems []string
-	if spec.Workers.Type == infrav1.WorkersExternal {
-		problems = append(problems, "spec.workers.type: External is not supported; create the cluster with None or Virtual")
-	}
 	if spec.Hibernated != nil && *spec.Hibernated {
 		problems = append(problems, "spec.hibernated: hibernation is not supported and no pod was stopped; remove the field")
 	}

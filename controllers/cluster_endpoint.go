@@ -61,7 +61,9 @@ func (s *clusterScope) checkEndpoint(want clusterv1.APIEndpoint) []string {
 	endpoint := s.nestedCluster.Spec.Endpoint
 	problems := s.Policy.Endpoints.Check(endpoint, want.Host)
 	add := func(format string, args ...any) { problems = append(problems, fmt.Sprintf(format, args...)) }
-	switch {
+	switch why := whyWorkersCannotReach(endpoint.Type, want.Host); {
+	case s.externalWorkers() && why != "":
+		add("%s", why)
 	case want.Host == "" && endpoint.Type == infrav1.EndpointClusterIP && s.remote():
 		add("spec.endpoint: Cluster API cannot reach a ClusterIP of another cluster; create the cluster with another endpoint type, or set a host that leads there")
 	case want.Host == "" && endpoint.Type == infrav1.EndpointNodePort:

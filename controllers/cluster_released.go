@@ -15,9 +15,6 @@ import (
 
 // tendMachines does what concerns all of a tenant's machines, or one that has outlived its NestedMachine.
 func (s *clusterScope) tendMachines(ctx context.Context) (ctrl.Result, error) {
-	if s.ending() {
-		return ctrl.Result{}, nil
-	}
 	machines, err := s.host().Machines(ctx, s.super.Client)
 	if err != nil {
 		return ctrl.Result{}, err

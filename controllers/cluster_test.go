@@ -96,10 +96,10 @@ func TestForeignNamespaceIsNeitherUsedNorDeleted(t *testing.T) {
 func TestUnsupportedSettingsCreateNothing(t *testing.T) {
 	t.Parallel()
 	f := newCluster(t, newNamespace(t), "demo", infrav1.NestedClusterSpec{ClusterSettings: infrav1.ClusterSettings{
-		Workers: infrav1.Workers{Type: infrav1.WorkersExternal}, Hibernated: new(true),
+		Hibernated: new(true),
 	}})
 
-	awaitReason(t, f.nested, infrav1.UnsupportedReason, "spec.workers.type", "spec.hibernated")
+	awaitReason(t, f.nested, infrav1.UnsupportedReason, "spec.hibernated")
 	assert.True(t, absent(f.namespace()))
 }
 

@@ -3,14 +3,10 @@ package controllers
 import (
 	"context"
 	"errors"
-	"slices"
+	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/health"
@@ -59,24 +55,16 @@ func (s *clusterScope) checkServiceRanges(ctx context.Context) error {
 	return nil
 }
 
-// tendSyncer has a condition of its own, because MachineHealthCheck stops while a NestedCluster is not Ready.
 func (s *clusterScope) tendSyncer(ctx context.Context) (ctrl.Result, error) {
-	if !s.virtualWorkers() || s.ending() {
+	if !s.virtualWorkers() {
 		return ctrl.Result{}, nil
 	}
-	syncer, outcome := s.ensureSyncer(ctx)
-	if errors.Is(outcome, errBusy) || apierrors.IsConflict(outcome) {
-		return ctrl.Result{RequeueAfter: soon}, nil
+	var due time.Duration
+	rendered, err := s.renderSyncer(ctx)
+	if err == nil {
+		due, err = s.ensureDeployment(ctx, rendered)
 	}
-	condition, finding := conditionFor(infrav1.SyncerReadyCondition, outcome)
-	conditions.Set(s.nestedCluster, condition)
-	switch {
-	case finding != nil:
-		return ctrl.Result{RequeueAfter: finding.Recheck}, nil
-	case outcome != nil:
-		return ctrl.Result{}, outcome
-	}
-	return ctrl.Result{RequeueAfter: max(soon, syncer.RenewAt().Sub(s.Clock.Now()))}, nil
+	return s.reportAside(infrav1.SyncerReadyCondition, err, due)
 }
 
 func (s *clusterScope) ensureWorkloadNamespace(ctx context.Context) (*corev1.Namespace, error) {
@@ -105,14 +93,14 @@ func (s *clusterScope) renderSyncer(ctx context.Context) (*podrender.Companion, 
 	if err != nil {
 		return nil, err
 	}
-	machine, err := s.host().Authority(ctx)
-	if errors.Is(err, host.ErrNoAuthority) {
-		return nil, health.Waiting(infrav1.StartingReason, "Waiting for a control plane machine to serve")
+	machine, err := s.authority(ctx)
+	if err != nil {
+		return nil, err
 	}
 	addresses, addressErr := s.apiAddresses(ctx)
 	classes, classesErr := s.workloads().StorageClasses(ctx)
 	machines, machinesErr := s.host().Machines(ctx, s.super.Client)
-	if err := errors.Join(err, addressErr, classesErr, machinesErr); err != nil {
+	if err := errors.Join(addressErr, classesErr, machinesErr); err != nil {
 		return nil, err
 	}
 	nested := s.nestedCluster
@@ -135,51 +123,6 @@ func (s *clusterScope) renderSyncer(ctx context.Context) (*podrender.Companion, 
 	return rendered, nil
 }
 
-func (s *clusterScope) ensureSyncer(ctx context.Context) (*host.Companion, error) {
-	rendered, err := s.renderSyncer(ctx)
-	if err != nil {
-		return nil, err
-	}
-	syncer, syncerErr := s.host().EnsureCompanion(ctx, rendered)
-	deployment, err := s.host().FindSyncer(ctx)
-	if err := errors.Join(syncerErr, err); err != nil {
-		return nil, err
-	}
-	if now := s.Clock.Now(); !rolledOut(deployment) || !now.Before(syncer.RenewAt()) {
-		if err := syncer.EnsureSecret(ctx, now); err != nil {
-			return nil, err
-		}
-	}
-	if deployment, err = syncer.EnsureDeployment(ctx); err != nil || rolledOut(deployment) {
-		return syncer, err
-	}
-	return nil, s.diagnoseSyncer(ctx, deployment)
-}
-
-func rolledOut(d *appsv1.Deployment) bool {
-	return d != nil && d.Status.ObservedGeneration == d.Generation && d.Status.Replicas == 1 && d.Status.UpdatedReplicas == 1 && d.Status.ReadyReplicas == 1
-}
-
-func (s *clusterScope) diagnoseSyncer(ctx context.Context, deployment *appsv1.Deployment) error {
-	for _, condition := range deployment.Status.Conditions {
-		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
-			return health.Fault(infrav1.RefusedBySuperClusterReason, "%s", condition.Message)
-		}
-	}
-	var pods corev1.PodList
-	if err := s.super.Client.List(ctx, &pods, client.InNamespace(s.namespace.Name), client.MatchingLabels{infrav1.PodLabel: names.Syncer}); err != nil {
-		return err
-	}
-	if i := slices.IndexFunc(pods.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp == nil && !host.PodReady(&pod) }); i >= 0 {
-		if finding, err := health.Pod(ctx, s.host(), &pods.Items[i], &pods.Items[i]); err != nil {
-			return err
-		} else if finding != nil {
-			return finding
-		}
-	}
-	return health.Waiting(infrav1.StartingReason, "Waiting for Deployment %s to roll out", client.ObjectKeyFromObject(deployment))
-}
-
 // endWorkloads stops the syncer and the pods, and returns the namespace and what still runs in it.
 func (s *clusterScope) endWorkloads(ctx context.Context) (*corev1.Namespace, []corev1.Pod, error) {
 	if !s.virtualWorkers() {
@@ -189,7 +132,7 @@ func (s *clusterScope) endWorkloads(ctx context.Context) (*corev1.Namespace, []c
 	if errors.Is(err, host.ErrForeignNamespace) {
 		err = nil
 	}
-	if err := errors.Join(err, s.host().StopSyncer(ctx)); err != nil || namespace == nil {
+	if err := errors.Join(err, s.host().StopDeployment(ctx, names.Syncer)); err != nil || namespace == nil {
 		return nil, nil, err
 	}
 	pods, err := s.workloads().StopPods(ctx)

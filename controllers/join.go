@@ -103,7 +103,7 @@ func (s *tenantScope) register(ctx context.Context, m *host.Machine) error {
 		return err
 	}
 	err = s.super.Dial.API(ctx, m, func(ctx context.Context, api kubernetes.Interface) error {
-		if err := tenant.Initialize(ctx, api, m.Rendered.ClusterConfiguration); err != nil {
+		if err := tenant.Initialize(ctx, api, m.Rendered.ClusterConfiguration, m.Rendered.Workers); err != nil {
 			return err
 		}
 		return tenant.AddNode(ctx, api, m.Rendered.Agent.Node)

@@ -150,35 +150,10 @@ func (s *tenantScope) removeNode(ctx context.Context, m *host.Machine, others []
 }
 
 func (s *tenantScope) removeNodeThrough(ctx context.Context, machines []*host.Machine, node agentconfig.Config) error {
-	return s.throughMember(ctx, serving(machines), names.APIServer, func(via *host.Machine) error {
-		return s.super.Dial.API(ctx, via, func(ctx context.Context, api kubernetes.Interface) error { return tenant.RemoveNode(ctx, api, node) })
-	})
+	return s.throughAPI(ctx, machines, func(ctx context.Context, api kubernetes.Interface) error { return tenant.RemoveNode(ctx, api, node) })
 }
 
 func (s *tenantScope) reportNodeLeft(node string, why error) {
 	s.Recorder.Eventf(s.nestedCluster, nil, corev1.EventTypeWarning, "NodeLeftBehind", "Delete", "%s",
 		head(fmt.Sprintf("Node %s may be left in the tenant; delete it there: %s", node, why), maxNote))
-}
-
-// throughMember calls try with each joined machine whose container is ready, until it succeeds.
-func (s *tenantScope) throughMember(ctx context.Context, machines []*host.Machine, container string, try func(*host.Machine) error) error {
-	failure := errNoMember
-	for _, m := range machines {
-		pods, err := m.Pods(ctx, s.super.Client)
-		if err != nil {
-			return err
-		}
-		if !m.Joined || !host.ContainerStatus(pods.API, container).Ready || !pods.API.DeletionTimestamp.IsZero() {
-			continue
-		}
-		if lost, err := m.NodeLost(ctx, pods.API); err != nil {
-			return err
-		} else if lost {
-			continue
-		}
-		if failure = try(m); failure == nil {
-			break
-		}
-	}
-	return failure
 }

@@ -110,7 +110,7 @@ func (s *machineScope) awaitOwners(ctx context.Context) error {
 		return health.Waiting(infrav1.WaitingForClusterInfrastructureReason, "Waiting for the NestedCluster to be provisioned")
 	case !util.IsControlPlaneMachine(s.machine) && !s.virtualWorkers():
 		return health.Fault(infrav1.UnsupportedReason, "Machine %s is a worker, which needs spec.workers.type Virtual in NestedCluster %s; "+
-			"scale its MachineDeployment to 0, or create the cluster with that type", s.machine.Name, s.nestedCluster.Name)
+			"give its MachineDeployment another provider's template if the type is External, or create the cluster with that type", s.machine.Name, s.nestedCluster.Name)
 	}
 	if s.ending() {
 		return health.Waiting(infrav1.DeletingReason, "The Cluster is being deleted")

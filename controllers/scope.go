@@ -27,10 +27,11 @@ import (
 // Provider is what both reconcilers work with.
 type Provider struct {
 	// Client and Live are the management cluster's. Live reads past the cache.
-	Client   client.Client
-	Live     client.Reader
-	Recorder events.EventRecorder
-	Clock    clock.PassiveClock
+	Client     client.Client
+	Live       client.Reader
+	Recorder   events.EventRecorder
+	Clock      clock.PassiveClock
+	LookupHost func(ctx context.Context, host string) ([]string, error)
 	// Local is the management cluster as a super cluster, and Remotes are the others.
 	Local   *super.Cluster
 	Remotes *super.Pool
@@ -48,6 +49,7 @@ type Provider struct {
 	// changing holds the tenantID of each tenant whose membership a worker is changing.
 	changing     sync.Map
 	transfers    move.Jobs
+	ways         pace
 	superWatches []superWatch
 	// wake asks for a NestedCluster's reconciliation.
 	wake func(client.ObjectKey)

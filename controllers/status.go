@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"time"
@@ -29,7 +30,7 @@ const (
 
 var ownedConditions = patch.WithOwnedConditions{Conditions: []string{
 	infrav1.ReadyCondition, infrav1.SettingsHonouredCondition, infrav1.EndpointReadyCondition, infrav1.MovableCondition, infrav1.SyncerReadyCondition,
-	clusterv1.PausedCondition,
+	infrav1.WorkersCanJoinCondition, clusterv1.PausedCondition,
 }}
 
 // report turns the outcome of the steps into the Ready condition, an event if that is news, and what to do next.
@@ -53,6 +54,23 @@ func (p *Provider) report(object paused.ConditionSetter, outcome error) (result 
 		p.Recorder.Eventf(object, nil, corev1.EventTypeNormal, ready.Reason, "Reconcile", "%s is ready", object.GetName())
 	}
 	return result, changed, err
+}
+
+// reportAside sets a condition other than Ready, because MachineHealthCheck stops while a NestedCluster is not Ready.
+// If all is well, the next pass comes after due.
+func (s *clusterScope) reportAside(conditionType string, outcome error, due time.Duration) (ctrl.Result, error) {
+	if errors.Is(outcome, errBusy) || apierrors.IsConflict(outcome) {
+		return ctrl.Result{RequeueAfter: soon}, nil
+	}
+	condition, finding := conditionFor(conditionType, outcome)
+	conditions.Set(s.nestedCluster, condition)
+	switch {
+	case finding != nil:
+		return ctrl.Result{RequeueAfter: cmp.Or(finding.Recheck, due)}, nil
+	case outcome != nil:
+		return ctrl.Result{}, outcome
+	}
+	return ctrl.Result{RequeueAfter: due}, nil
 }
 
 // conditionFor also returns the finding, unless the outcome is nil or an error to retry.

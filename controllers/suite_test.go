@@ -75,6 +75,7 @@ func TestMain(m *testing.M) {
 	keys[pki.SecretKey("sa.pub")], keys[pki.SecretKey("sa.key")] = []byte("public\n"), []byte("private\n")
 
 	tenantEnv := testenv.Tenant(keys)
+	tenantEnv.ControlPlane.GetAPIServer().Configure().Set("endpoint-reconciler-type", "none")
 	tenantConfig, err := testenv.Start(tenantEnv)
 	require.NoError(t, err)
 	defer tenantEnv.Stop() //nolint:errcheck // the run is over
@@ -149,7 +150,7 @@ func (s *site) startManager(ctx context.Context, t require.TestingT) {
 
 	s.writes.Client = mgr.GetClient()
 	provider := &controllers.Provider{
-		Client: &s.writes, Live: mgr.GetAPIReader(), Recorder: mgr.GetEventRecorder("capn-manager"), Clock: clock.RealClock{},
+		Client: &s.writes, Live: mgr.GetAPIReader(), Recorder: mgr.GetEventRecorder("capn-manager"), Clock: clock.RealClock{}, LookupHost: lookupHost,
 		Local:   &supers.Cluster{ID: id, Client: &s.writes, Live: mgr.GetAPIReader(), Tunnels: tunnels(config)},
 		Remotes: &supers.Pool{Slots: 4, Tune: func(config *rest.Config) { config.QPS = -1 }, Tunnels: tunnels},
 		Policy:  operatorPolicy, AgentImage: "example.com/capn:v1.2.3", PullSecrets: []client.ObjectKey{operatorPullSecret},

@@ -16,6 +16,10 @@ const (
 	// SyncerReadyCondition on a NestedCluster with Virtual workers is True while its syncer runs.
 	// It does not affect readiness.
 	SyncerReadyCondition = "SyncerReady"
+
+	// WorkersCanJoinCondition on a NestedCluster with External workers is True while a konnectivity server runs, and
+	// the tenant has the agents' DaemonSet and the API's addresses. It does not affect readiness.
+	WorkersCanJoinCondition = "WorkersCanJoin"
 )
 
 // Reasons of either kind's Ready condition.

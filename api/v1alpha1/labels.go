@@ -7,9 +7,9 @@ const (
 	// MachineLabel holds the name of a machine's objects in the host namespace.
 	MachineLabel = "capn.cluster.x-k8s.io/machine"
 	// PodLabel tells a machine's two pods apart: "api" or "controllers". The pod that copies its volume is "volume",
-	// a worker's is "worker", and the syncer's is "syncer".
+	// a worker's is "worker", the syncer's is "syncer", and a konnectivity server's is "konnectivity".
 	PodLabel = "capn.cluster.x-k8s.io/pod"
-	// ServingLabel is "true" on the pods that back the control plane endpoint.
+	// ServingLabel is "true" on the pods that back the control plane endpoint, each for the named ports that it has.
 	ServingLabel = "capn.cluster.x-k8s.io/serving"
 	// WorkloadsLabel is "true" on a namespace that holds a tenant's workloads.
 	WorkloadsLabel = "capn.cluster.x-k8s.io/workloads"

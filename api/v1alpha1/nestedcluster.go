@@ -128,40 +128,6 @@ type SecretKeyReference struct {
 	Key string `json:"key,omitempty"`
 }
 
-// Workers says what runs a tenant's pods.
-//
-// +kubebuilder:validation:XValidation:rule="!has(self.virtual) || self.type == 'Virtual'",fieldPath=".virtual",message="virtual needs type Virtual; remove it, or create the cluster with that type"
-type Workers struct {
-	// type is None for a tenant that is only an API, or Virtual for one whose pods run in the super cluster.
-	// External (real kubelets join) is not supported by this release. It cannot be changed later.
-	// +optional
-	// +kubebuilder:default=None
-	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="workers.type cannot be changed; create a new cluster"
-	Type WorkersType `json:"type,omitempty"`
-
-	// virtual holds the settings of type Virtual.
-	// +optional
-	Virtual VirtualWorkers `json:"virtual,omitempty,omitzero"`
-}
-
-// VirtualWorkers are the settings of a tenant whose pods run in the super cluster.
-type VirtualWorkers struct {
-	// syncerResources are the syncer's requests and limits. It requests 10m of CPU and 48Mi of memory by default.
-	// +optional
-	SyncerResources Resources `json:"syncerResources,omitempty,omitzero"`
-}
-
-// WorkersType is a kind of worker.
-// +kubebuilder:validation:Enum=None;Virtual;External
-type WorkersType string
-
-// The kinds of worker.
-const (
-	WorkersNone     WorkersType = "None"
-	WorkersVirtual  WorkersType = "Virtual"
-	WorkersExternal WorkersType = "External"
-)
-
 // TenantAccess is how much of the control plane the tenant can see.
 // +kubebuilder:validation:Enum=Full;HealthChecksOnly
 type TenantAccess string
@@ -184,7 +150,7 @@ const (
 
 // NestedClusterStatus is the observed state of a NestedCluster.
 type NestedClusterStatus struct {
-	// conditions are Ready, EndpointReady, Movable, SyncerReady and Paused.
+	// conditions are Ready, EndpointReady, Movable, SyncerReady, WorkersCanJoin and Paused.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

@@ -74,7 +74,7 @@ func (s *Sandbox) boot(ctx context.Context, p *parts, ca *authority) (err error)
 		}
 	}
 	for _, n := range s.nodes() {
-		if err := s.bootNode(ctx, n); err != nil {
+		if err := s.bootNode(ctx, n, s.path("bin")); err != nil {
 			return err
 		}
 	}

@@ -32,7 +32,7 @@ func Down(ctx context.Context, name string, progress *log.Logger) error {
 }
 
 func (s *Sandbox) remove(ctx context.Context) error {
-	for _, n := range s.nodes() {
+	for _, n := range append(s.nodes(), s.worker().node) {
 		if err := n.stop(ctx); err != nil {
 			return err
 		}

@@ -2,8 +2,11 @@ package sandbox
 
 import (
 	"context"
+	"errors"
+	"maps"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/capn-provider/capn/e2e/sandbox/image"
@@ -45,6 +48,13 @@ func baseImages(ctx context.Context, cache *tools.Cache) ([]image.Image, error) 
 			Name: kubeadmRepository + "coredns/coredns:v" + tools.CoreDNSRelease, User: image.NonRoot, Entrypoint: []string{"/coredns"},
 			Programs: map[string]string{"/coredns": dns["coredns"]}, BindsLowPorts: true,
 		},
+	}
+	konnectivity, err := cache.Konnectivity(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for name, program := range konnectivity {
+		images = append(images, managerImage(kubeadmRepository+"kas-network-proxy/"+name+":"+tools.KonnectivityRelease, "/"+name, program))
 	}
 	for _, release := range tools.Releases {
 		programs, err := cache.Kubernetes(ctx, release)
@@ -94,4 +104,38 @@ func cachedArchives(cache *tools.Cache, images []image.Image) ([]string, error) 
 		archives = append(archives, filepath.Join(dir, file))
 	}
 	return archives, nil
+}
+
+// kubeProxyImages have this machine's iptables, with its extensions and libraries.
+func kubeProxyImages(ctx context.Context, cache *tools.Cache) ([]image.Image, error) {
+	iptables, err := filepath.EvalSymlinks(systemProgram("iptables"))
+	if err != nil {
+		return nil, err
+	}
+	extensions, err := filepath.Glob("/usr/lib*/xtables/*.so")
+	multiarch, multiarchErr := filepath.Glob("/usr/lib/*/xtables/*.so")
+	own := slices.Concat([]string{iptables}, extensions, multiarch)
+	needed, lddErr := tools.Output(exec.CommandContext(ctx, "ldd", own...))
+	if err := errors.Join(err, multiarchErr, lddErr); err != nil {
+		return nil, err
+	}
+	files, links := map[string]string{}, map[string]string{}
+	for _, word := range append(strings.Fields(string(needed)), own...) {
+		if strings.HasPrefix(word, "/") && !strings.HasSuffix(word, ":") {
+			files[word] = word
+		}
+	}
+	for _, name := range []string{"iptables", "iptables-save", "iptables-restore"} {
+		links["/usr/bin/"+name] = iptables
+	}
+	var images []image.Image
+	for _, release := range tools.Releases {
+		programs, err := cache.Kubernetes(ctx, release)
+		if err != nil {
+			return nil, err
+		}
+		files["/usr/local/bin/kube-proxy"] = programs["kube-proxy"]
+		images = append(images, image.Image{Name: kubeadmRepository + "kube-proxy:" + release.Version, Programs: maps.Clone(files), Links: links})
+	}
+	return images, nil
 }

@@ -48,8 +48,15 @@ func (s *Sandbox) node(name string) (node, error) {
 // PowerOff cuts a node's network and kills its kubelet, containerd and containers at once. Its files stay.
 func (s *Sandbox) PowerOff(ctx context.Context, nodeName string) error {
 	n, err := s.node(nodeName)
-	if err != nil || !n.running() {
+	if err != nil {
 		return err
+	}
+	return s.powerOff(ctx, n)
+}
+
+func (s *Sandbox) powerOff(ctx context.Context, n node) error {
+	if !n.running() {
+		return nil
 	}
 	// The link goes first, or the kernel would tell each peer that its connection has closed.
 	if err := s.ip(ctx, "link delete "+n.Name); err != nil {
@@ -65,7 +72,7 @@ func (s *Sandbox) PowerOn(ctx context.Context, nodeName string) error {
 		return err
 	}
 	booted := time.Now()
-	if err := s.bootNode(ctx, n); err != nil {
+	if err := s.bootNode(ctx, n, s.path("bin")); err != nil {
 		return err
 	}
 	return s.waitForNode(ctx, n, booted)
@@ -79,10 +86,10 @@ func (n node) stop(ctx context.Context) error {
 }
 
 // bootNode returns when the node's containerd answers.
-func (s *Sandbox) bootNode(ctx context.Context, n node) error {
+func (s *Sandbox) bootNode(ctx context.Context, n node, binDir string) error {
 	err := render("node", n.dir, map[string]any{
 		"Sandbox": s, "Net": s.addresses(), "Node": n, "Nodes": s.nodes(), "Dir": n.dir,
-		"HubPID": s.hub().pid(), "StateRoot": stateRoot, "PauseImage": pauseImage,
+		"HubPID": s.hub().pid(), "StateRoot": stateRoot, "PauseImage": pauseImage, "Worker": n.Name == workerName,
 	})
 	if err != nil {
 		return err
@@ -90,7 +97,7 @@ func (s *Sandbox) bootNode(ctx context.Context, n node) error {
 	if err := createCgroup(n.Cgroup); err != nil {
 		return err
 	}
-	if err := n.boot(s.path("bin")); err != nil {
+	if err := n.boot(binDir); err != nil {
 		return err
 	}
 	return poll(ctx, time.Minute, "containerd on "+n.Name, func(ctx context.Context) error {

@@ -57,6 +57,7 @@ func copyOf(tenant *story.Tenant, name string) metav1.ObjectMeta {
 func TestWorkloads(t *testing.T) {
 	t.Parallel()
 	tenant := startWeb(t, story.NewTenant(t, "apps", 2).WithWorkers(t, 1, story.Version), "hello")
+	tenant.Import(t, buildOperator(t))
 	for name, tell := range map[string]func(*testing.T, *story.Tenant){
 		"a Deployment and its Service": useDeployment,
 		"a Job":                        useJob,
@@ -123,10 +124,13 @@ func useStatefulSet(t *testing.T, tenant *story.Tenant) {
 	})
 }
 
-func useOperator(t *testing.T, tenant *story.Tenant) {
+func buildOperator(t *testing.T) string {
 	program := filepath.Join(t.TempDir(), "operator")
 	story.Run(t, "", "env", "CGO_ENABLED=0", "go", "-C", "e2e", "build", "-o", program, "./cmd/operator")
-	tenant.Import(t, program)
+	return program
+}
+
+func useOperator(t *testing.T, tenant *story.Tenant) {
 	create := func(name string) string {
 		out, _ := story.Try("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: "+name+", labels: {reviewed: 'true'}}}",
 			tenant.KubectlCommand("create", "--dry-run=server", "-f", "-")...)
@@ -137,6 +141,7 @@ func useOperator(t *testing.T, tenant *story.Tenant) {
 
 	story.Eventually(t, "the webhook answers", func(c *assert.CollectT) { require.Contains(c, create("bad"), "the operator saw bad") })
 	assert.Contains(t, create("good"), "configmap/good created")
+	tenant.Await(t, " True ", "get", "apiservice", "v1.stories.example.com")
 	tenant.Await(t, "kubernetes-admin", "get", "--raw", "/apis/stories.example.com/v1/caller")
 	tenant.Kubectl(t, "delete", "apiservice/v1.stories.example.com", "pod/operator")
 	assert.Contains(t, create("good"), "failed calling webhook")

@@ -114,7 +114,7 @@ func (n *Tenant) Pods(t require.TestingT) []corev1.Pod {
 	var list corev1.PodList
 	require.NoError(t, cmp.Or(n.Remote, n.Client).List(context.Background(), &list, client.InNamespace(n.HostNamespace())))
 	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
-		return pod.Labels[infrav1.PodLabel] == names.WorkerPod || pod.Labels[infrav1.PodLabel] == names.Syncer
+		return slices.Contains([]string{names.WorkerPod, names.Syncer, names.Konnectivity}, pod.Labels[infrav1.PodLabel])
 	})
 }
 

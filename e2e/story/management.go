@@ -4,6 +4,8 @@ package story
 
 import (
 	"context"
+	stdlog "log"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -25,6 +27,7 @@ import (
 	"github.com/capn-provider/capn/controllers"
 	"github.com/capn-provider/capn/e2e/sandbox"
 	"github.com/capn-provider/capn/e2e/sandbox/image"
+	"github.com/capn-provider/capn/e2e/sandbox/tools"
 )
 
 // The Kubernetes versions that the sandbox has images for.
@@ -144,14 +147,30 @@ func Edit(t *testing.T, api client.Client, object client.Object, change func()) 
 	}))
 }
 
-// Import gives every node the image capn.local/NAME:sandbox, which runs the program of that name.
-func (m Management) Import(t *testing.T, program string) {
+// Archive packs the image capn.local/NAME:sandbox, which runs the program of that name.
+func Archive(t *testing.T, program string) string {
 	t.Helper()
 	name, archive := filepath.Base(program), filepath.Join(t.TempDir(), "image.tar")
 	require.NoError(t, image.Image{
 		Name: "capn.local/" + name + ":sandbox", User: image.NonRoot, Entrypoint: []string{"/" + name}, Programs: map[string]string{"/" + name: program},
 	}.Write(archive))
-	require.NoError(t, m.Sandbox.ImportImages(t.Context(), archive))
+	return archive
+}
+
+// Import gives every node the program's Archive.
+func (m Management) Import(t *testing.T, program string) {
+	t.Helper()
+	require.NoError(t, m.Sandbox.ImportImages(t.Context(), Archive(t, program)))
+}
+
+// Tools is the cache that the sandbox was made from.
+func Tools(t *testing.T) *tools.Cache {
+	t.Helper()
+	repository, err := os.Getwd()
+	require.NoError(t, err)
+	cache, err := tools.NewCache(repository, stdlog.New(t.Output(), "", 0))
+	require.NoError(t, err)
+	return cache
 }
 
 // Kill sends SIGKILL to a running container and reports whether it was running.

@@ -228,6 +228,8 @@ func (n *Tenant) dump(t *testing.T) {
 	}
 	if n.Workers != nil {
 		show("kubectl", "get", "pods,services,pvc", "-n", n.WorkloadNamespace(), "-o", "wide")
+	}
+	if n.Kubeconfig != "" && n.NestedCluster.Spec.Workers.Type != infrav1.WorkersNone {
 		show("kubectl", "--kubeconfig", n.Kubeconfig, "get", "nodes,pods,services,pvc", "-A", "-o", "wide")
 		show("kubectl", "--kubeconfig", n.Kubeconfig, "events", "-A", "--types=Warning")
 	}

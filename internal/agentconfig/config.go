@@ -67,6 +67,8 @@ type Node struct {
 	Taints []corev1.Taint    `json:"taints,omitempty"`
 	// AddressType is the first of the API server's kubelet-preferred-address-types.
 	AddressType corev1.NodeAddressType `json:"addressType"`
+	// NameOnly gives the Node no address but its Service's name, by which the egress proxy knows a virtual node.
+	NameOnly bool `json:"nameOnly,omitempty"`
 }
 
 // Component is one of kubeadm's static pods and the real container that plays it.

@@ -2,16 +2,12 @@ package host
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apiequality "k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
@@ -23,10 +19,7 @@ import (
 // ErrNoAuthority means that no machine serves whose CA could issue a certificate.
 var ErrNoAuthority = errors.New("no control plane machine is serving")
 
-// templateAnnotation tells whether a Deployment is of the present rendering, which may have lost a field.
-const templateAnnotation = "capn.cluster.x-k8s.io/template"
-
-// Companion is a worker's agent or the syncer in the host namespace. Its Service owns its Secrets, and a worker's pod.
+// Companion is a worker's agent, the syncer or the konnectivity servers in the host namespace. Its Service owns its Secrets, and a worker's pod.
 type Companion struct {
 	Tenant
 	Rendered *podrender.Companion
@@ -70,12 +63,14 @@ func (c *Companion) EnsureSecret(ctx context.Context, now time.Time) error {
 	if err := errors.Join(filesErr, err); err != nil {
 		return err
 	}
-	caCert, caKey := pki.SecretKey("ca.crt"), pki.SecretKey("ca.key")
+	caKey := pki.SecretKey("ca.key")
 	files, plan := pki.Files{}, c.Rendered.Certificates
 	if stored != nil {
 		maps.Copy(files, stored.Data)
 	}
-	files[caCert], files[caKey] = all[caCert], all[caKey]
+	for _, key := range []string{caKey, pki.SecretKey("ca.crt"), pki.SecretKey("front-proxy-ca.crt")} {
+		files[key] = all[key]
+	}
 	files, due, err := plan.WithSANs(plan.Leaves[0].Name, c.Service.Spec.ClusterIPs...).Complete(files, now)
 	if err != nil {
 		return err
@@ -145,38 +140,4 @@ func (t Tenant) StopWorker(ctx context.Context, machine string) (bool, error) {
 		errs = append(errs, t.StopPod(ctx, pod), t.AbandonIfLost(ctx, pod))
 	}
 	return pod == nil, errors.Join(errs...)
-}
-
-// FindSyncer returns the syncer's Deployment, or nil.
-func (t Tenant) FindSyncer(ctx context.Context) (*appsv1.Deployment, error) {
-	return find[appsv1.Deployment](ctx, t.key(names.Syncer), t.Client)
-}
-
-// EnsureDeployment keeps the syncer running. Two overlap in a rollout, which is safe: each write can be repeated.
-func (c *Companion) EnsureDeployment(ctx context.Context) (*appsv1.Deployment, error) {
-	pod := c.Rendered.Pod.DeepCopy()
-	c.addPullSecrets(&pod.Spec)
-	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels, Annotations: pod.Annotations}, Spec: pod.Spec}
-	text, err := json.Marshal(template)
-	if err != nil {
-		return nil, err
-	}
-	template.Annotations[templateAnnotation] = fmt.Sprintf("%.8x", sha256.Sum256(text))
-	deployment := &appsv1.Deployment{ObjectMeta: c.meta(names.Syncer)}
-	return deployment, c.ensure(ctx, deployment, func() {
-		deployment.Spec.Replicas, deployment.Spec.RevisionHistoryLimit = new(int32(1)), new(int32(1))
-		deployment.Spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{infrav1.PodLabel: names.Syncer}}
-		if !apiequality.Semantic.DeepDerivative(template, deployment.Spec.Template) {
-			deployment.Spec.Template = template
-		}
-	})
-}
-
-// StopSyncer deletes its Deployment.
-func (t Tenant) StopSyncer(ctx context.Context) error {
-	deployment, err := t.FindSyncer(ctx)
-	if deployment == nil {
-		return err
-	}
-	return t.delete(ctx, deployment)
 }

@@ -40,7 +40,7 @@ func (m *Machine) EnsureReceiver(ctx context.Context, image string) (*corev1.Pod
 	}
 	pod := m.courier(m.owned, image)
 	for _, c := range slices.Concat(m.Rendered.APIPod.Spec.Containers, m.Rendered.ControllersPod.Spec.Containers) {
-		if c.Name != names.Agent {
+		if c.Name != names.Agent && c.Name != names.Egress {
 			pod.Spec.InitContainers = append(pod.Spec.InitContainers, corev1.Container{
 				Name: c.Name, Image: c.Image, ImagePullPolicy: c.ImagePullPolicy, Command: []string{c.Command[0], "--version"},
 				Resources: c.Resources, SecurityContext: c.SecurityContext, TerminationMessagePolicy: c.TerminationMessagePolicy,

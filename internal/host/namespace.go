@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/policy"
 )
 
@@ -70,7 +71,7 @@ func (t Tenant) Stop(ctx context.Context) ([]corev1.Pod, error) {
 	if err := errors.Join(t.Live.List(ctx, &pods, own...), t.Live.List(ctx, &services, own...)); err != nil {
 		return nil, fmt.Errorf("listing pods and Services: %w", err)
 	}
-	var errs []error
+	errs := []error{t.StopDeployment(ctx, names.Konnectivity)}
 	for _, service := range services.Items {
 		errs = append(errs, t.delete(ctx, &service))
 	}

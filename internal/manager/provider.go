@@ -3,6 +3,7 @@ package manager
 import (
 	"context"
 	"fmt"
+	"net"
 	"os"
 
 	"github.com/distribution/reference"
@@ -20,11 +21,12 @@ import (
 
 func (o *Options) newProvider(ctx context.Context, mgr ctrl.Manager) (_ *controllers.Provider, err error) {
 	provider := &controllers.Provider{
-		Client:   mgr.GetClient(),
-		Live:     mgr.GetAPIReader(),
-		Recorder: mgr.GetEventRecorder(name),
-		Clock:    clock.RealClock{},
-		Local:    &super.Cluster{Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Tunnels: super.TunnelsThrough(mgr.GetConfig())},
+		Client:     mgr.GetClient(),
+		Live:       mgr.GetAPIReader(),
+		Recorder:   mgr.GetEventRecorder(name),
+		Clock:      clock.RealClock{},
+		LookupHost: net.DefaultResolver.LookupHost,
+		Local:      &super.Cluster{Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Tunnels: super.TunnelsThrough(mgr.GetConfig())},
 		// A super cluster that has just gone silent holds at most half the workers of either controller.
 		Remotes:       &super.Pool{Slots: max(1, min(o.clusterWorkers, o.machineWorkers)/2), Tune: o.tune, Tunnels: super.TunnelsThrough},
 		AgentImage:    o.agentImage,

@@ -33,6 +33,12 @@ const WorkerPod = "worker"
 // Syncer is the syncer's command, container, pod label, Deployment, Service and Secret.
 const Syncer = "syncer"
 
+// Konnectivity is the container, pod label, Deployment, Service and Secret of the konnectivity servers.
+const Konnectivity = "konnectivity"
+
+// Egress is the command and the container that carry an API server's calls to a tenant with external workers.
+const Egress = "egress"
+
 // Accounts in a host namespace. No machine's has a dot.
 const (
 	SyncerAccount = "capn.syncer"
@@ -59,16 +65,20 @@ const (
 	EndpointPort     = 6443
 	SyncerPort       = 9443
 	SyncerHealthPort = 9440
+	// KonnectivityPort is for the agents, and TunnelPort for the API servers.
+	KonnectivityPort = 8132
+	TunnelPort       = 8131
 	// InClusterPort is the port of every cluster's Service named kubernetes.
 	InClusterPort = 443
 )
 
 // Names of the container ports that Services select.
 const (
-	APIServerPortName = "apiserver"
-	EtcdPortName      = "etcd-client"
-	EtcdPeerPortName  = "etcd-peer"
-	AgentPortName     = "kubelet"
+	APIServerPortName    = "apiserver"
+	EtcdPortName         = "etcd-client"
+	EtcdPeerPortName     = "etcd-peer"
+	AgentPortName        = "kubelet"
+	KonnectivityPortName = "konnectivity"
 )
 
 // HostNamespace is the default host namespace of the NestedCluster with this namespace and name.
@@ -89,7 +99,7 @@ func WorkloadNamespace(hostNamespace string) string {
 // a legal Service name and leaves room for the pods' suffixes.
 func Host(machine string) string {
 	const maxLength = validation.DNS1035LabelMaxLength - len("-"+ControllersPod)
-	if len(machine) <= maxLength && len(validation.IsDNS1035Label(machine)) == 0 && !slices.Contains([]string{EndpointService, ExternalEndpoint, Syncer}, machine) {
+	if len(machine) <= maxLength && len(validation.IsDNS1035Label(machine)) == 0 && !slices.Contains([]string{EndpointService, ExternalEndpoint, Syncer, Konnectivity}, machine) {
 		return machine
 	}
 	return withHash("m-"+machine, machine, maxLength)

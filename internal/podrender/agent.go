@@ -37,14 +37,19 @@ func (r *renderer) ownProgram(command string, config corev1.VolumeSource, leaves
 	for _, leaf := range leaves {
 		files = append(files, leaf+".crt", leaf+".key")
 	}
+	c.mount(agentconfig.Dir, true, corev1.Volume{Name: command + "-config", VolumeSource: config})
+	c.mount(agentconfig.CertDir, true, r.certVolume(command, files...))
+	c.mount("/var/run/secrets/kubernetes.io/serviceaccount", true, tokenVolume(command))
+	return c
+}
+
+// certVolume has files of the certificate directory.
+func (r *renderer) certVolume(container string, files ...string) corev1.Volume {
 	var certs []corev1.KeyToPath
 	for _, name := range files {
 		certs = append(certs, corev1.KeyToPath{Key: pki.SecretKey(name), Path: name})
 	}
-	c.mount(agentconfig.Dir, true, corev1.Volume{Name: command + "-config", VolumeSource: config})
-	c.mount(agentconfig.CertDir, true, r.secretVolume(command+"-certs", certs))
-	c.mount("/var/run/secrets/kubernetes.io/serviceaccount", true, tokenVolume(command))
-	return c
+	return r.secretVolume(container+"-certs", certs)
 }
 
 // tokenVolume is what automountServiceAccountToken would give every container of the pod.
@@ -80,7 +85,7 @@ func (r *renderer) agentConfig(api, controllers []*component) agentconfig.Config
 		Namespace: r.namespace, Host: r.host, APIServerPort: r.apiServerPort,
 		Node: r.agentNode(corev1.Taint{Key: "node-role.kubernetes.io/control-plane", Effect: corev1.TaintEffectNoSchedule}),
 	}
-	config.Node.AddressType = preferredAddressType(api[len(api)-1])
+	config.Node.AddressType, config.Node.NameOnly = preferredAddressType(api[len(api)-1]), r.externalWorkers()
 	describe := func(pod string, components []*component) {
 		for _, c := range components {
 			container := c.container

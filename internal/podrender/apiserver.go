@@ -113,6 +113,7 @@ func (r *renderer) adaptAPIServer(c *component) {
 		}
 	}
 	r.checkVirtualAPIServer(c)
+	r.adaptExternalAPIServer(c)
 	r.auditLog(c)
 	// The endpoint needs a moment to stop sending new connections, and watches would otherwise hold up the exit.
 	c.flags.addDefaults(
@@ -132,11 +133,10 @@ func (r *renderer) advertisePodIP(c *component) {
 	c.flags.set(advertiseFlag.name, advertiseFlag.value)
 
 	// The API server does not start if it is to publish an address outside the family of its first service range.
-	const reconciler = "endpoint-reconciler-type"
 	if primaryFamily(c.flags.value("service-cluster-ip-range")) != r.in.SuperIPFamily {
-		c.flags.addDefaults(flag{reconciler, "none"})
-		if c.flags.value(reconciler) != "none" {
-			r.refuse(c.flagField(reconciler), "the super cluster's pods are %s and the first service range is not; "+
+		c.flags.addDefaults(flag{reconcilerFlag, "none"})
+		if c.flags.value(reconcilerFlag) != "none" {
+			r.refuse(c.flagField(reconcilerFlag), "the super cluster's pods are %s and the first service range is not; "+
 				"remove the flag or put an %[1]s range first", r.in.SuperIPFamily)
 		}
 	}

@@ -103,7 +103,7 @@ func (r *renderer) adaptProbesToAnonymousAccess(c *component, view view) {
 
 // refuseSockets finds the settings that need another process on the machine.
 func (r *renderer) refuseSockets(c *component, view view) {
-	const encryptionFlag, egressFlag, signerFlag = "encryption-provider-config", "egress-selector-config-file", "service-account-signing-endpoint"
+	const encryptionFlag, signerFlag = "encryption-provider-config", "service-account-signing-endpoint"
 	encryption, _ := readConfig[apiserverv1.EncryptionConfiguration](r, c, view, encryptionFlag)
 	for _, resource := range encryption.Resources {
 		if slices.ContainsFunc(resource.Providers, func(p apiserverv1.ProviderConfiguration) bool { return p.KMS != nil }) {
@@ -112,8 +112,8 @@ func (r *renderer) refuseSockets(c *component, view view) {
 	}
 	egress, _ := readConfig[apiserverv1beta1.EgressSelectorConfiguration](r, c, view, egressFlag)
 	for _, selection := range egress.EgressSelections {
-		if transport := selection.Connection.Transport; transport != nil && transport.UDS != nil {
-			r.refuse(c.flagField(egressFlag), "a uds transport needs a proxy's socket, and no proxy runs beside the API server; remove the flag")
+		if transport := selection.Connection.Transport; transport != nil && transport.UDS != nil && !r.externalWorkers() {
+			r.refuse(c.flagField(egressFlag), "a uds transport needs a proxy's socket, and no proxy of yours runs beside the API server; remove the flag, and for konnectivity set workers.type to External")
 		}
 	}
 	if c.flags.value(signerFlag) != "" {

@@ -10,6 +10,7 @@ import (
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 
 	"github.com/capn-provider/capn/internal/agentconfig"
+	"github.com/capn-provider/capn/internal/egress"
 	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/pki"
 )
@@ -36,6 +37,10 @@ func (r *renderer) certificatePlan() pki.Plan {
 		server(schedulerStem+"-server", names.Scheduler, local),
 		client(agentconfig.ClientCert, pki.ClusterCA, "system:node:"+node, "system:nodes"),
 		server(agentconfig.ServerCert, node, []string{node, r.serviceDNS()}),
+	}
+	if r.externalWorkers() {
+		// Not of the cluster's CA, whose certificates every node holds.
+		leaves = append(leaves, client(egress.ClientCert, pki.FrontProxyCA, egress.ClientCert))
 	}
 	if r.localEtcd() {
 		member := func(name, field string, extra []string) pki.Request {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/utils/ptr"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -24,14 +25,16 @@ import (
 // configAnnotation carries a companion's configuration, so that the pod is all there is to keep.
 const configAnnotation = "capn.cluster.x-k8s.io/config"
 
-// A Companion is a worker's agent or the syncer: a pod of the provider's own that holds no state.
+// A Companion is a worker's agent, the syncer or a konnectivity server: a pod that holds no state.
 // Its Service and its Secret have one name.
 type Companion struct {
 	Pod     *corev1.Pod
 	Service *corev1.Service
 	// Certificates are a server's, then a client's.
 	Certificates pki.Plan
-	Warnings     []string
+	// Replicas is zero for a pod without a Deployment.
+	Replicas int32
+	Warnings []string
 }
 
 // Capacity is what a worker with these settings offers.
@@ -75,9 +78,7 @@ func Worker(in Input) (*Companion, error) {
 
 // Syncer renders a tenant's syncer, on the nodes that one of its control plane pods may use.
 func Syncer(nested *infrav1.NestedCluster, config workload.Config, beside *corev1.Pod, image string) (*Companion, error) {
-	r := newPodRenderer(Input{NestedCluster: nested, Machine: &clusterv1.Machine{}, AgentImage: image})
-	r.host = names.Syncer
-	r.in.Settings.Placement = infrav1.Placement{NodeSelector: beside.Spec.NodeSelector, Tolerations: beside.Spec.Tolerations, PriorityClassName: beside.Spec.PriorityClassName}
+	r := besideControlPlane(names.Syncer, Input{NestedCluster: nested, AgentImage: image}, beside)
 	c := r.ownProgram(names.Syncer, annotationVolume(workload.ConfigKey), workload.ClientCert, workload.ServerCert)
 	c.container.Ports = []corev1.ContainerPort{{Name: "admission", ContainerPort: names.SyncerPort, Protocol: corev1.ProtocolTCP}}
 	c.container.ReadinessProbe = httpProbe("/readyz", false, intstr.FromInt32(names.SyncerHealthPort), 1, 3)
@@ -89,8 +90,19 @@ func Syncer(nested *infrav1.NestedCluster, config workload.Config, beside *corev
 		pki.Request{Name: workload.ServerCert, CommonName: names.Syncer},
 		// No RBAC rule that the tenant's administrators can delete stands between the syncer and its work.
 		pki.Request{Name: workload.ClientCert, CommonName: "capn-syncer", Organization: []string{user.SystemPrivilegedGroup}})
-	syncer.Pod.Spec.RuntimeClassName = beside.Spec.RuntimeClassName
+	syncer.Replicas = 1
 	return syncer, errors.Join(err, r.verdict())
+}
+
+func besideControlPlane(name string, in Input, pod *corev1.Pod) *renderer {
+	in.Machine = &clusterv1.Machine{}
+	in.Settings.Placement = infrav1.Placement{
+		NodeSelector: pod.Spec.NodeSelector, Tolerations: pod.Spec.Tolerations,
+		PriorityClassName: pod.Spec.PriorityClassName, RuntimeClassName: ptr.Deref(pod.Spec.RuntimeClassName, ""),
+	}
+	r := newPodRenderer(in)
+	r.host = name
+	return r
 }
 
 func (r *renderer) companion(kind, account string, c *component, config []byte, server, client pki.Request) *Companion {
@@ -102,7 +114,10 @@ func (r *renderer) companion(kind, account string, c *component, config []byte, 
 			Key: taint, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(20)),
 		})
 	}
-	port := c.container.Ports[0]
+	var ports []corev1.ServicePort
+	for _, port := range c.container.Ports {
+		ports = append(ports, corev1.ServicePort{Name: port.Name, Port: port.ContainerPort, TargetPort: intstr.FromString(port.Name)})
+	}
 	server.CA, server.Server, server.SANs = pki.ClusterCA, true, append(server.SANs, r.serviceDNS())
 	client.CA, client.Client = pki.ClusterCA, true
 	return &Companion{
@@ -111,7 +126,7 @@ func (r *renderer) companion(kind, account string, c *component, config []byte, 
 		Service: &corev1.Service{ObjectMeta: r.objectMeta(r.host, map[string]string{infrav1.PodLabel: kind}), Spec: corev1.ServiceSpec{
 			IPFamilyPolicy: new(corev1.IPFamilyPolicyPreferDualStack),
 			Selector:       map[string]string{infrav1.MachineLabel: r.host},
-			Ports:          []corev1.ServicePort{{Name: port.Name, Port: port.ContainerPort, TargetPort: intstr.FromString(port.Name)}},
+			Ports:          ports,
 		}},
 	}
 }

@@ -111,27 +111,26 @@ func (r *renderer) adaptController(c *component, stem, portName, defaultPort str
 	r.addOwnFile(kubeconfigPath(stem), &file{key: stem + ".conf", content: r.kubeconfig(c, stem), onlyFor: []string{c.name}})
 }
 
-// kubeconfig names certificate files rather than holding them, so that renewed ones take effect.
 func (r *renderer) kubeconfig(c *component, stem string) []byte {
+	ca, client := r.certPath("ca.crt"), r.certPath(stem+"-client")
+	c.alsoMounts = append(c.alsoMounts, ca, client+".crt", client+".key")
+	return r.kubeconfigText(c.field, hostPort(r.serviceDNS(), r.apiServerPort), ca, client)
+}
+
+// kubeconfigText names certificate files rather than holding them, so that renewed ones take effect.
+func (r *renderer) kubeconfigText(field, server, ca, client string) []byte {
 	const name = "local"
 	text, err := yaml.Marshal(clientcmdv1.Config{
-		APIVersion: "v1",
-		Kind:       "Config",
-		Clusters: []clientcmdv1.NamedCluster{{Name: name, Cluster: clientcmdv1.Cluster{
-			Server:               "https://" + hostPort(r.serviceDNS(), r.apiServerPort),
-			CertificateAuthority: r.certPath("ca.crt"),
-		}}},
-		AuthInfos: []clientcmdv1.NamedAuthInfo{{Name: name, AuthInfo: clientcmdv1.AuthInfo{
-			ClientCertificate: r.certPath(stem + "-client.crt"),
-			ClientKey:         r.certPath(stem + "-client.key"),
-		}}},
+		APIVersion:     "v1",
+		Kind:           "Config",
+		Clusters:       []clientcmdv1.NamedCluster{{Name: name, Cluster: clientcmdv1.Cluster{Server: "https://" + server, CertificateAuthority: ca}}},
+		AuthInfos:      []clientcmdv1.NamedAuthInfo{{Name: name, AuthInfo: clientcmdv1.AuthInfo{ClientCertificate: client + ".crt", ClientKey: client + ".key"}}},
 		Contexts:       []clientcmdv1.NamedContext{{Name: name, Context: clientcmdv1.Context{Cluster: name, AuthInfo: name}}},
 		CurrentContext: name,
 	})
 	if err != nil {
-		r.refuse(c.field, "writing the kubeconfig: %v; report this as a bug", err)
+		r.refuse(field, "writing the kubeconfig: %v; report this as a bug", err)
 	}
-	c.alsoMounts = append(c.alsoMounts, r.certPath("ca.crt"), r.certPath(stem+"-client.crt"), r.certPath(stem+"-client.key"))
 	return text
 }
 

@@ -1,6 +1,7 @@
 package podrender_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -167,14 +168,19 @@ func TestOneMirrorCoversEveryListedImage(t *testing.T) {
 	for _, mirror := range []string{"", "mirror.example/all"} {
 		listed, err := podrender.Images("v1.34.3", mirror, "example.com/capn:v1")
 		require.NoError(t, err)
-		machine := render(t, "{}", func(in *podrender.Input) { in.ImageMirror, in.AgentImage = mirror, listed[0] }, withVirtualWorkers)
+		in := input(t, "{}", func(in *podrender.Input) { in.ImageMirror, in.AgentImage = mirror, listed[0] }, withExternalWorkers)
+		machine, err := podrender.ControlPlane(in)
+		require.NoError(t, err)
+		servers, agent, err := podrender.Konnectivity(in, machine.ControllersPod)
+		require.NoError(t, err)
 
-		used := []string{machine.DNS.Image}
+		used := []string{machine.Workers.CoreDNS.Spec.Template.Spec.Containers[0].Image, machine.Workers.KubeProxyImage, servers.Pod.Spec.Containers[0].Image, agent}
 		for _, container := range append(machine.APIPod.Spec.Containers, machine.ControllersPod.Spec.Containers...) {
 			used = append(used, container.Image)
 			assert.True(t, strings.HasPrefix(container.Image, mirror), container.Image)
 		}
-		assert.ElementsMatch(t, listed, used)
+		slices.Sort(used)
+		assert.ElementsMatch(t, listed, slices.Compact(used))
 	}
 	_, err := podrender.Images("v1.12.0", "https://mirror.example", "capn")
 	require.ErrorContains(t, err, "--image-mirror")

@@ -18,8 +18,9 @@ const wildcard = "0.0.0.0"
 type network struct {
 	dnsDomain, services, pods string
 	// kubernetesIP is the address of the tenant's "kubernetes" Service.
-	kubernetesIP netip.Addr
-	endpoint     clusterv1.APIEndpoint
+	kubernetesIP  netip.Addr
+	firstServices netip.Prefix
+	endpoint      clusterv1.APIEndpoint
 }
 
 func (r *renderer) clusterNetwork() network {
@@ -43,7 +44,8 @@ func (r *renderer) clusterNetwork() network {
 	if len(validation.IsDNS1123Subdomain(dnsName(n.dnsDomain))) > 0 {
 		r.refuse(field+".serviceDomain", "%q is not a DNS name; write one such as cluster.local", n.dnsDomain)
 	}
-	n.kubernetesIP = r.primaryRange(field+".services", n.services).Masked().Addr().Next()
+	n.firstServices = r.primaryRange(field+".services", n.services).Masked()
+	n.kubernetesIP = n.firstServices.Addr().Next()
 	if n.pods != "" {
 		r.primaryRange(field+".pods", n.pods)
 	}

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	strictjson "sigs.k8s.io/json"
@@ -56,7 +55,7 @@ func (r *renderer) loadPatches() map[string][]patch {
 		switch parts := patchName.FindStringSubmatch(name); {
 		case parts == nil:
 			r.warn(item(field, name), "left out, as kubeadm would: its name is not target[suffix][+patchtype].yaml or .json")
-		case parts[1] == "kubeletconfiguration", parts[1] == "corednsdeployment", parts[1] == names.Etcd && !r.localEtcd():
+		case parts[1] == "kubeletconfiguration", parts[1] == dnsPatchTarget && !r.externalWorkers(), parts[1] == names.Etcd && !r.localEtcd():
 			r.warn(item(field, name), "left out, since the machine has no %s", parts[1])
 		case parts[2] != "" && parts[2] != "strategic" && parts[2] != "merge" && parts[2] != "json":
 			r.refuse(item(field, name), "has an unknown patch type; use +strategic, +merge or +json")
@@ -97,9 +96,15 @@ func jsonDocuments(content []byte) ([][]byte, error) {
 	return documents, nil
 }
 
-func (r *renderer) applyPatches(c *component, patches []patch) {
+func (r *renderer) checkPatchCount(target string, patches []patch) bool {
 	if len(patches) > maxPatches {
-		r.refuse(r.node.field+".patches", "more than the limit of %d patches for %s; merge some", maxPatches, c.name)
+		r.refuse(r.node.field+".patches", "more than the limit of %d patches for %s; merge some", maxPatches, target)
+	}
+	return len(patches) <= maxPatches
+}
+
+func (r *renderer) applyPatches(c *component, patches []patch) {
+	if !r.checkPatchCount(c.name, patches) {
 		return
 	}
 	var files []string
@@ -108,7 +113,7 @@ func (r *renderer) applyPatches(c *component, patches []patch) {
 			files = append(files, p.file)
 		}
 		field := item(r.node.field+".patches", p.file)
-		if pod := r.patched(field, c.static, p); pod != nil && r.checkPatchedFields(field, c, pod) {
+		if pod := patched(r, field, "the static pod", c.static, p); pod != nil && r.checkPatchedFields(field, c, pod) {
 			c.static = pod
 		}
 	}
@@ -118,20 +123,20 @@ func (r *renderer) applyPatches(c *component, patches []patch) {
 }
 
 // patched returns nil for a patch that it refuses. The libraries' errors quote the patch, so none is passed on.
-func (r *renderer) patched(field string, pod *corev1.Pod, p patch) *corev1.Pod {
-	text, err := p.apply(pod)
+func patched[T any](r *renderer, field, what string, object *T, p patch) *T {
+	text, err := applyPatch(p, object)
 	if err != nil {
-		r.refuse(field, "does not apply to the static pod; check its paths, and that its name gives the right patch type")
+		r.refuse(field, "does not apply to %s; check its paths, and that its name gives the right patch type", what)
 		return nil
 	}
 	if len(text) > maxStaticPodBytes {
-		r.refuse(field, "makes the static pod larger than the limit of %d KiB; move long values into files", maxStaticPodBytes>>10)
+		r.refuse(field, "makes %s larger than the limit of %d KiB; move long values into files", what, maxStaticPodBytes>>10)
 		return nil
 	}
-	result := &corev1.Pod{}
+	result := new(T)
 	unknown, err := strictjson.UnmarshalStrict(text, result, strictjson.DisallowUnknownFields)
 	if err != nil {
-		r.refuse(field, "gives a field of the static pod a value of the wrong type; correct it")
+		r.refuse(field, "gives a field of %s a value of the wrong type; correct it", what)
 		return nil
 	}
 	for _, err := range unknown {
@@ -140,14 +145,14 @@ func (r *renderer) patched(field string, pod *corev1.Pod, p patch) *corev1.Pod {
 	return result
 }
 
-func (p patch) apply(pod *corev1.Pod) (text []byte, err error) {
+func applyPatch[T any](p patch, object *T) (text []byte, err error) {
 	// The strategic merge panics on some malformed patches, such as one whose merge key is a map.
 	defer func() {
 		if recover() != nil {
 			err = errors.New("malformed patch")
 		}
 	}()
-	if text, err = json.Marshal(pod); err != nil {
+	if text, err = json.Marshal(object); err != nil {
 		return nil, err
 	}
 	switch p.kind {
@@ -162,5 +167,5 @@ func (p patch) apply(pod *corev1.Pod) (text []byte, err error) {
 	case "merge":
 		return jsonpatch.MergePatch(text, p.json)
 	}
-	return strategicpatch.StrategicMergePatch(text, p.json, corev1.Pod{})
+	return strategicpatch.StrategicMergePatch(text, p.json, object)
 }

@@ -20,19 +20,25 @@ const (
 
 	defaultShutdownDelay = 2 * time.Second
 	maxShutdownDelay     = 5 * time.Minute
-	// etcdOutlivesSeconds is how long etcd keeps serving an API server that is shutting down after the default delay.
-	etcdOutlivesSeconds = 6
+	// outliveSeconds is how long etcd and the egress proxy keep serving an API server that is shutting down after the default delay.
+	outliveSeconds = 6
 )
 
 func (r *renderer) apiPod(components []*component) *corev1.Pod {
+	delay, _ := time.ParseDuration(components[len(components)-1].flags.value("shutdown-delay-duration"))
+	if r.externalWorkers() {
+		components = append(slices.Clip(components), r.egressProxy())
+	}
 	pod := r.pod(names.APIPod, components)
 	pod.Spec.Affinity.PodAntiAffinity = r.spreading()
-	delay, _ := time.ParseDuration(components[len(components)-1].flags.value("shutdown-delay-duration"))
+
 	extraSeconds := int64((min(max(delay, defaultShutdownDelay), maxShutdownDelay) - defaultShutdownDelay) / time.Second)
 	pod.Spec.TerminationGracePeriodSeconds = ptr.To(corev1.DefaultTerminationGracePeriodSeconds + extraSeconds)
-	if r.localEtcd() {
-		pod.Spec.Containers[0].Lifecycle = &corev1.Lifecycle{
-			PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: etcdOutlivesSeconds + extraSeconds}},
+	for i, container := range pod.Spec.Containers {
+		if container.Name != names.APIServer {
+			pod.Spec.Containers[i].Lifecycle = &corev1.Lifecycle{
+				PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: outliveSeconds + extraSeconds}},
+			}
 		}
 	}
 	return pod

@@ -70,6 +70,7 @@ func ControlPlane(in Input) (*Machine, error) {
 		ClusterConfiguration: r.clusterConfiguration(),
 		Agent:                r.agentConfig(api, controllers),
 		DNS:                  r.dns(),
+		Workers:              r.workers(patches[dnsPatchTarget]),
 		Files:                r.secret,
 	}
 	r.checkUnusedFiles()

@@ -27,6 +27,7 @@ func (r *renderer) sizings() map[string]sizing {
 		names.ControllerManager: {field + "controllerManager", all.ControllerManager, "25m", "64Mi"},
 		names.Scheduler:         {field + "scheduler", all.Scheduler, "10m", "32Mi"},
 		names.Agent:             {field + "agent", all.Agent, "10m", "32Mi"},
+		names.Konnectivity:      {konnectivityField + ".serverResources", r.in.NestedCluster.Spec.Workers.External.Konnectivity.ServerResources, "10m", "32Mi"},
 		names.Syncer:            {"spec.workers.virtual.syncerResources", r.in.NestedCluster.Spec.Workers.Virtual.SyncerResources, "10m", "48Mi"},
 	}
 }

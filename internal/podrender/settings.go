@@ -39,7 +39,7 @@ func (r *renderer) checkBootstrapSettings() {
 	if dns := r.config.DNS; dns != (bootstrapv1.DNS{}) {
 		const field = "clusterConfiguration.dns"
 		r.checkImage(field, r.coreDNSImage())
-		if !r.virtualWorkers() {
+		if !r.virtualWorkers() && !r.externalWorkers() {
 			r.warn(field, "only recorded in kubeadm-config, since a tenant without workers gets no CoreDNS")
 		}
 	}
@@ -91,14 +91,14 @@ func (r *renderer) warnOfHostSettings() {
 }
 
 func (r *renderer) checkSkipPhases() {
-	// None of these is done for a machine in any case.
+	// A machine does none of these for its own sake.
 	neverRun := []string{
 		"addon", "preflight", "show-join-command", "upload-certs", "kubelet-finalize", "kubelet-wait-bootstrap", "wait-control-plane",
 		"control-plane-prepare/download-certs", "kubeconfig/admin", "kubeconfig/super-admin",
 	}
 	for i, phase := range r.node.skipPhases {
 		switch field := item(r.node.field+".skipPhases", i); {
-		case withinAny(phase, neverRun):
+		case withinAny(phase, neverRun), phase == "upload-config/kubelet" && r.externalWorkers():
 		case phase == "upload-config/kubelet":
 			r.warn(field, "has no effect, since the machine has no kubelet")
 		default:

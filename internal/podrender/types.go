@@ -11,6 +11,7 @@ import (
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/agentconfig"
 	"github.com/capn-provider/capn/internal/pki"
+	"github.com/capn-provider/capn/internal/tenant"
 	"github.com/capn-provider/capn/internal/workload"
 )
 
@@ -63,6 +64,8 @@ type Machine struct {
 	ClusterConfiguration string `json:"clusterConfiguration"`
 	// DNS is set for a tenant with virtual workers.
 	DNS *workload.DNS `json:"dns,omitempty"`
+	// Workers is set for a tenant with external workers.
+	Workers *tenant.Workers `json:"workers,omitempty"`
 	// Warnings name each setting that was left out, as "field: reason".
 	Warnings []string `json:"warnings,omitempty"`
 

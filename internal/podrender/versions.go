@@ -63,7 +63,10 @@ func Images(version, mirror, agent string) ([]string, error) {
 	if mirror != "" {
 		agent = mirror + "/" + path.Base(agent)
 	}
-	return []string{agent, r.etcdImage(), r.kubernetesImage(names.APIServer), r.kubernetesImage(names.ControllerManager), r.kubernetesImage(names.Scheduler), r.coreDNSImage()}, nil
+	return []string{
+		agent, r.etcdImage(), r.kubernetesImage(names.APIServer), r.kubernetesImage(names.ControllerManager), r.kubernetesImage(names.Scheduler), r.coreDNSImage(),
+		r.kubernetesImage("kube-proxy"), r.konnectivityImage("server"), r.konnectivityImage("agent"),
+	}, nil
 }
 
 func (r *renderer) imageRepository() string { return r.mirrored(r.config.ImageRepository) }

@@ -84,7 +84,7 @@ func (r *renderer) dns() *workload.DNS {
 	}
 	dns := &workload.DNS{Domain: dnsName(r.network.dnsDomain), Image: r.coreDNSImage()}
 	// A joining machine's KubeadmConfig has no initConfiguration, and so says nothing of add-ons.
-	if !r.in.Init || slices.ContainsFunc(r.node.skipPhases, func(phase string) bool { return phase == "addon" || phase == "addon/all" || phase == "addon/coredns" }) {
+	if !r.in.Init || r.skips("addon/coredns") {
 		dns.Image = ""
 	}
 	return dns

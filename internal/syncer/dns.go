@@ -30,7 +30,7 @@ func (s *syncer) addDNS(context.Context) error {
 		}
 		service := tenant.DNSService()
 		service.Spec.ClusterIP = copied.Spec.ClusterIP
-		for _, part := range append(tenant.CoreDNS(s.DNS.Image, s.DNS.Domain), service) {
+		for _, part := range append(tenant.CoreDNS(tenant.DNSDeployment(s.DNS.Image), s.DNS.Domain), service) {
 			if err := s.tenant.create(ctx, part); err != nil {
 				return err
 			}

@@ -61,8 +61,8 @@ func DNSService() *corev1.Service {
 	return service
 }
 
-// CoreDNS returns the other objects of the add-on. Its pods pass Pod Security restricted.
-func CoreDNS(image, domain string) []client.Object {
+// CoreDNS returns the other objects of the add-on.
+func CoreDNS(deployment *appsv1.Deployment, domain string) []client.Object {
 	watch := []string{"list", "watch"}
 	return []client.Object{
 		&corev1.ServiceAccount{ObjectMeta: dnsMeta(coreDNS)},
@@ -70,18 +70,19 @@ func CoreDNS(image, domain string) []client.Object {
 			{APIGroups: []string{""}, Resources: []string{"endpoints", "services", "pods", "namespaces"}, Verbs: watch},
 			{APIGroups: []string{"discovery.k8s.io"}, Resources: []string{"endpointslices"}, Verbs: watch},
 		}},
-		&rbacv1.ClusterRoleBinding{
-			ObjectMeta: metav1.ObjectMeta{Name: coreDNSRole},
-			RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: coreDNSRole},
-			Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: metav1.NamespaceSystem, Name: coreDNS}},
-		},
+		clusterBinding(coreDNSRole, coreDNSRole, account(coreDNS)),
 		&corev1.ConfigMap{ObjectMeta: dnsMeta(coreDNS), Data: map[string]string{"Corefile": fmt.Sprintf(corefile, domain)}},
-		&appsv1.Deployment{ObjectMeta: dnsMeta(coreDNS), Spec: appsv1.DeploymentSpec{
-			Replicas: new(int32(2)),
-			Selector: &metav1.LabelSelector{MatchLabels: dnsMeta("").Labels},
-			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: dnsMeta("").Labels}, Spec: coreDNSPod(image)},
-		}},
+		deployment,
 	}
+}
+
+// DNSDeployment runs CoreDNS in pods that pass Pod Security restricted.
+func DNSDeployment(image string) *appsv1.Deployment {
+	return &appsv1.Deployment{ObjectMeta: dnsMeta(coreDNS), Spec: appsv1.DeploymentSpec{
+		Replicas: new(int32(2)),
+		Selector: &metav1.LabelSelector{MatchLabels: dnsMeta("").Labels},
+		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: dnsMeta("").Labels}, Spec: coreDNSPod(image)},
+	}}
 }
 
 func coreDNSPod(image string) corev1.PodSpec {

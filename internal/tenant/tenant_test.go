@@ -17,8 +17,8 @@ func TestMachineComesAndGoes(t *testing.T) {
 	defer stop()
 	api, ctx := cluster.Admin, t.Context()
 
-	require.NoError(t, tenant.Initialize(ctx, api, "first"))
-	require.NoError(t, tenant.Initialize(ctx, api, "second"))
+	require.NoError(t, tenant.Initialize(ctx, api, "first", nil))
+	require.NoError(t, tenant.Initialize(ctx, api, "second", nil))
 	config, err := api.CoreV1().ConfigMaps("kube-system").Get(ctx, "kubeadm-config", metav1.GetOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, "first", config.Data["ClusterConfiguration"], "a later machine overwrote what KCP maintains")

@@ -111,6 +111,9 @@ func (v *VirtualNode) addresses(ctx context.Context) []corev1.NodeAddress {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	name := names.ServiceDNS(v.Config.Host, v.Config.Namespace)
+	if v.Config.Node.NameOnly {
+		return []corev1.NodeAddress{{Type: corev1.NodeHostName, Address: name}}
+	}
 	ips, err := v.LookupHost(ctx, name)
 	if err != nil {
 		return nil

@@ -293,11 +293,77 @@ spec:
                 default: {}
                 description: workers says what runs the tenant's own pods.
                 properties:
+                  external:
+                    description: external holds the settings of type External.
+                    properties:
+                      apiAddresses:
+                        description: |-
+                          apiAddresses are the IP addresses at which workers reach the control plane endpoint, and so what the tenant's
+                          Service named kubernetes leads to. The default is what the endpoint's host resolves to for the manager.
+                        items:
+                          maxLength: 39
+                          type: string
+                          x-kubernetes-validations:
+                          - message: write each as an IP address that another machine
+                              can reach, such as 192.0.2.10
+                            rule: isIP(self) && ip(self).isGlobalUnicast()
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: set
+                      konnectivity:
+                        description: konnectivity is the tunnel through which the
+                          API servers reach kubelets, webhooks and aggregated APIs.
+                        properties:
+                          agentImage:
+                            description: agentImage replaces registry.k8s.io/kas-network-proxy/proxy-agent.
+                            maxLength: 512
+                            type: string
+                          port:
+                            description: |-
+                              port is where the agents connect, on the endpoint's host. The default is any free port for an endpoint of
+                              type NodePort, and otherwise 8132.
+                            format: int32
+                            maximum: 65535
+                            minimum: 1
+                            type: integer
+                          serverImage:
+                            description: serverImage replaces registry.k8s.io/kas-network-proxy/proxy-server.
+                              It must be v0.36.0 or later.
+                            maxLength: 512
+                            type: string
+                          serverResources:
+                            description: serverResources are each server's requests
+                              and limits. It requests 10m of CPU and 32Mi of memory
+                              by default.
+                            properties:
+                              limits:
+                                additionalProperties:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  x-kubernetes-int-or-string: true
+                                description: limits are the most that the container
+                                  may use.
+                                type: object
+                              requests:
+                                additionalProperties:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  x-kubernetes-int-or-string: true
+                                description: requests are what the super cluster reserves
+                                  for the container.
+                                type: object
+                            type: object
+                        type: object
+                    type: object
                   type:
                     default: None
                     description: |-
-                      type is None for a tenant that is only an API, or Virtual for one whose pods run in the super cluster.
-                      External (real kubelets join) is not supported by this release. It cannot be changed later.
+                      type is None for a tenant that is only an API, Virtual for one whose pods run in the super cluster, or
+                      External for one that real machines join with kubeadm. It cannot be changed later.
                     enum:
                     - None
                     - Virtual
@@ -341,6 +407,10 @@ spec:
                   message: virtual needs type Virtual; remove it, or create the cluster
                     with that type
                   rule: '!has(self.virtual) || self.type == ''Virtual'''
+                - fieldPath: .external
+                  message: external needs type External; remove it, or create the
+                    cluster with that type
+                  rule: '!has(self.external) || self.type == ''External'''
             type: object
             x-kubernetes-validations:
             - fieldPath: .tenantID
@@ -372,8 +442,8 @@ spec:
             description: status is what the manager last observed.
             properties:
               conditions:
-                description: conditions are Ready, EndpointReady, Movable, SyncerReady
-                  and Paused.
+                description: conditions are Ready, EndpointReady, Movable, SyncerReady,
+                  WorkersCanJoin and Paused.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

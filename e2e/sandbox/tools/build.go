@@ -38,6 +38,17 @@ func (c *Cache) Storage(ctx context.Context) (Programs, error) {
 	return c.build(ctx, "storage", map[string]string{"local-path-provisioner": "github.com/rancher/local-path-provisioner"})
 }
 
+// KonnectivityRelease is the tag under which the provider asks for the programs of Konnectivity.
+const KonnectivityRelease = "v0.36.0"
+
+// Konnectivity returns the programs proxy-server and proxy-agent.
+func (c *Cache) Konnectivity(ctx context.Context) (Programs, error) {
+	return c.build(ctx, "konnectivity", map[string]string{
+		"proxy-server": "sigs.k8s.io/apiserver-network-proxy/cmd/server",
+		"proxy-agent":  "sigs.k8s.io/apiserver-network-proxy/cmd/agent",
+	})
+}
+
 // build compiles packages, given by the name of their program, at the versions that a module under e2e/tools pins.
 func (c *Cache) build(ctx context.Context, module string, packages map[string]string) (Programs, error) {
 	pins, err := os.ReadFile(filepath.Join(c.moduleDir(module), "go.mod"))

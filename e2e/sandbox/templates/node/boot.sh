@@ -14,6 +14,14 @@ ip link set lo up
 ip link set eth0 up
 ip address add {{.Node.IP}}/24 dev eth0
 ip route add default via {{.Net.HubIP}}
+{{- if .Worker}}
+iptables --append INPUT --in-interface eth0 --match conntrack --ctstate NEW --jump DROP
+# kubeadm writes to /etc, and kube-proxy's pod has a directory made in /lib.
+for dir in etc lib; do
+	mkdir -p $dir $dir.work
+	mount --no-mtab -t overlay overlay -o lowerdir=/$dir/,upperdir=$PWD/$dir,workdir=$PWD/$dir.work /$dir
+done
+{{- end}}
 {{- range .Nodes}}
 ip route add {{if eq .Name $.Node.Name}}unreachable {{.PodRange}}{{else}}{{.PodRange}} via {{.IP}}{{end}}
 {{- end}}
@@ -38,10 +46,22 @@ mount --make-rshared /
 booted
 
 mkdir -p /run/cni
+{{- if not .Worker}}
 cp pods.conflist /run/cni
+{{- end}}
 daemon containerd --config=containerd.toml
 until [ -S /run/containerd/containerd.sock ]; do sleep 0.1; done
+{{- if .Worker}}
+# What kubeadm's unit for systemd does, with the sandbox's own settings as a drop-in.
+mkdir -p kubelet.d
+cp kubelet.yaml kubelet.d/sandbox.conf
+until [ -e /var/lib/kubelet/config.yaml ] && [ -e /var/lib/kubelet/kubeadm-flags.env ]; do sleep 0.2; done
+. /var/lib/kubelet/kubeadm-flags.env
+daemon kubelet --config=/var/lib/kubelet/config.yaml --config-dir=kubelet.d --housekeeping-interval=1m \
+	--bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf --kubeconfig=/etc/kubernetes/kubelet.conf $KUBELET_KUBEADM_ARGS
+{{- else}}
 daemon kubelet --config=kubelet.yaml --kubeconfig=kubelet.kubeconfig --node-ip={{.Node.IP}} \
 	--node-labels=topology.kubernetes.io/zone={{.Node.Zone}} --housekeeping-interval=1m
 kube_proxy
+{{- end}}
 wait

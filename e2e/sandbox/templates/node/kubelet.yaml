@@ -1,5 +1,6 @@
 apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
+{{- if not .Worker}}
 authentication:
   x509:
     clientCAFile: {{.Sandbox.Dir}}/ca.crt
@@ -8,6 +9,7 @@ tlsPrivateKeyFile: {{.Dir}}/kubelet.key
 containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
 clusterDNS: [{{.Net.HubIP}}]
 clusterDomain: cluster.local
+{{- end}}
 resolvConf: {{.Dir}}/resolv.conf
 volumePluginDir: /run/flexvolume
 cgroupDriver: cgroupfs

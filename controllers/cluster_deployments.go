@@ -1,0 +1,72 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/health"
+	"github.com/capn-provider/capn/internal/host"
+	"github.com/capn-provider/capn/internal/podrender"
+)
+
+func (s *tenantScope) authority(ctx context.Context) (*host.Machine, error) {
+	machine, err := s.host().Authority(ctx)
+	if errors.Is(err, host.ErrNoAuthority) {
+		return nil, health.Waiting(infrav1.StartingReason, "Waiting for a control plane machine to serve")
+	}
+	return machine, err
+}
+
+// ensureDeployment keeps the syncer or the konnectivity servers running, and says in how long their certificates are due.
+func (s *clusterScope) ensureDeployment(ctx context.Context, rendered *podrender.Companion) (time.Duration, error) {
+	companion, companionErr := s.host().EnsureCompanion(ctx, rendered)
+	deployment, err := s.host().FindDeployment(ctx, rendered.Service.Name)
+	if err := errors.Join(companionErr, err); err != nil {
+		return 0, err
+	}
+	now := s.Clock.Now()
+	if !rolledOut(deployment) || !now.Before(companion.RenewAt()) {
+		if err := companion.EnsureSecret(ctx, now); err != nil {
+			return 0, err
+		}
+	}
+	if deployment, err = companion.EnsureDeployment(ctx); err != nil || rolledOut(deployment) {
+		return max(soon, companion.RenewAt().Sub(now)), err
+	}
+	return 0, s.diagnoseDeployment(ctx, deployment)
+}
+
+func rolledOut(d *appsv1.Deployment) bool {
+	if d == nil {
+		return false
+	}
+	want := *d.Spec.Replicas
+	return d.Status.ObservedGeneration == d.Generation && d.Status.Replicas == want && d.Status.UpdatedReplicas == want && d.Status.ReadyReplicas == want
+}
+
+func (s *clusterScope) diagnoseDeployment(ctx context.Context, deployment *appsv1.Deployment) error {
+	for _, condition := range deployment.Status.Conditions {
+		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
+			return health.Fault(infrav1.RefusedBySuperClusterReason, "%s", condition.Message)
+		}
+	}
+	var pods corev1.PodList
+	if err := s.super.Client.List(ctx, &pods, client.InNamespace(s.namespace.Name), client.MatchingLabels{infrav1.PodLabel: deployment.Name}); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(pods.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp == nil && !host.PodReady(&pod) }); i >= 0 {
+		if finding, err := health.Pod(ctx, s.host(), &pods.Items[i], &pods.Items[i]); err != nil {
+			return err
+		} else if finding != nil {
+			return finding
+		}
+	}
+	return health.Waiting(infrav1.StartingReason, "Waiting for Deployment %s to roll out", client.ObjectKeyFromObject(deployment))
+}

@@ -1,0 +1,57 @@
+package host
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apiequality "k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+)
+
+// templateAnnotation tells whether a Deployment is of the present rendering, which may have lost a field.
+const templateAnnotation = "capn.cluster.x-k8s.io/template"
+
+// FindDeployment returns the syncer's or the konnectivity servers', or nil.
+func (t Tenant) FindDeployment(ctx context.Context, name string) (*appsv1.Deployment, error) {
+	return find[appsv1.Deployment](ctx, t.key(name), t.Client)
+}
+
+// EnsureDeployment keeps the companion running, and restarts it with renewed certificates, which a konnectivity server
+// reads only once. Two syncers overlap in a rollout, which is safe: each write can be repeated.
+func (c *Companion) EnsureDeployment(ctx context.Context) (*appsv1.Deployment, error) {
+	pod := c.Rendered.Pod.DeepCopy()
+	c.addPullSecrets(&pod.Spec)
+	pod.Annotations[infrav1.RenewAtAnnotation] = c.Service.Annotations[infrav1.RenewAtAnnotation]
+	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels, Annotations: pod.Annotations}, Spec: pod.Spec}
+	text, err := json.Marshal(template)
+	if err != nil {
+		return nil, err
+	}
+	template.Annotations[templateAnnotation] = fmt.Sprintf("%.8x", sha256.Sum256(text))
+	deployment := &appsv1.Deployment{ObjectMeta: c.meta(c.Service.Name)}
+	return deployment, c.ensure(ctx, deployment, func() {
+		deployment.Spec.Replicas, deployment.Spec.RevisionHistoryLimit = new(c.Rendered.Replicas), new(int32(1))
+		deployment.Spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{infrav1.PodLabel: c.Service.Name}}
+		if c.Rendered.Replicas > 1 {
+			deployment.Spec.MinReadySeconds = 10 // for the agents to find a new server before the next old one stops
+		}
+		if !apiequality.Semantic.DeepDerivative(template, deployment.Spec.Template) {
+			deployment.Spec.Template = template
+		}
+	})
+}
+
+// StopDeployment deletes the Deployment, if it exists.
+func (t Tenant) StopDeployment(ctx context.Context, name string) error {
+	deployment, err := t.FindDeployment(ctx, name)
+	if deployment == nil {
+		return err
+	}
+	return t.delete(ctx, deployment)
+}

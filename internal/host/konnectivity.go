@@ -1,0 +1,51 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	apiequality "k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/names"
+)
+
+// ExposeKonnectivity lets agents in beside the API's clients, and returns the port at which they connect.
+// A wanted port of zero leaves the choice open.
+func (t Tenant) ExposeKonnectivity(ctx context.Context, endpoint infrav1.EndpointType, wanted int32) (int32, error) {
+	target := intstr.FromString(names.KonnectivityPortName)
+	port := corev1.ServicePort{Name: names.KonnectivityPortName, Protocol: corev1.ProtocolTCP, Port: cmp.Or(wanted, names.KonnectivityPort), TargetPort: target}
+	err := t.ensureNetworkPolicy(ctx, names.Konnectivity, networkingv1.NetworkPolicySpec{
+		PodSelector: metav1.LabelSelector{MatchLabels: map[string]string{infrav1.PodLabel: names.Konnectivity}},
+		Ingress:     []networkingv1.NetworkPolicyIngressRule{{Ports: ports(target, corev1.ProtocolTCP)}},
+	})
+	if err != nil || endpoint == infrav1.EndpointClusterIP {
+		return port.Port, err
+	}
+	service, err := find[corev1.Service](ctx, t.key(names.ExternalEndpoint), t.Client, t.Live)
+	if service == nil {
+		return 0, cmp.Or(err, errors.New("the endpoint has no Service; see the condition EndpointReady"))
+	}
+	before := service.DeepCopy()
+	i := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Name == port.Name })
+	if i < 0 {
+		i, service.Spec.Ports = len(service.Spec.Ports), append(service.Spec.Ports, port)
+	}
+	port.NodePort = service.Spec.Ports[i].NodePort
+	if endpoint == infrav1.EndpointNodePort {
+		port.Port, port.NodePort = names.KonnectivityPort, cmp.Or(wanted, port.NodePort)
+	}
+	if service.Spec.Ports[i] = port; !apiequality.Semantic.DeepEqual(before, service) {
+		err = describe("updating", service, t.Client.Update(ctx, service))
+	}
+	if endpoint == infrav1.EndpointNodePort {
+		return service.Spec.Ports[i].NodePort, err
+	}
+	return port.Port, err
+}

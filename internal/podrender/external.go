@@ -1,0 +1,122 @@
+package podrender
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/agentconfig"
+	"github.com/capn-provider/capn/internal/egress"
+	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/tenant"
+)
+
+const (
+	egressFlag       = "egress-selector-config-file"
+	egressConfigPath = "/etc/kubernetes/egress-external-workers.yaml"
+	reconcilerFlag   = "endpoint-reconciler-type"
+	dnsPatchTarget   = "corednsdeployment"
+)
+
+func (r *renderer) externalWorkers() bool {
+	return r.in.NestedCluster.Spec.Workers.Type == infrav1.WorkersExternal
+}
+
+// adaptExternalAPIServer sends the calls to the cluster through the egress proxy.
+func (r *renderer) adaptExternalAPIServer(c *component) {
+	if !r.externalWorkers() {
+		return
+	}
+	if c.flags.has(egressFlag) {
+		r.refuse(c.flagField(egressFlag), "with external workers the provider sets up konnectivity; remove the flag")
+	}
+	c.flags.set(egressFlag, egressConfigPath)
+	r.addOwnFile(egressConfigPath, &file{key: "egress.yaml", onlyFor: []string{c.name}, content: fmt.Appendf(nil, `apiVersion: apiserver.k8s.io/v1beta1
+kind: EgressSelectorConfiguration
+egressSelections: [{name: cluster, connection: {proxyProtocol: HTTPConnect, transport: {uds: {udsName: %s}}}}]
+`, egress.Socket)})
+	c.mount(path.Dir(egress.Socket), false, corev1.Volume{Name: "egress-socket", VolumeSource: corev1.VolumeSource{
+		EmptyDir: &corev1.EmptyDirVolumeSource{SizeLimit: new(resource.MustParse("1Mi"))},
+	}})
+
+	if c.flags.addDefaults(flag{reconcilerFlag, "none"}); c.flags.value(reconcilerFlag) != "none" {
+		r.refuse(c.flagField(reconcilerFlag), "would publish a pod's address, which external workers cannot reach; remove the flag")
+	}
+	// It is the only address that a virtual node has here.
+	if types := c.flags.list(addressTypesFlag); len(types) > 0 && !slices.Contains(types, string(corev1.NodeHostName)) {
+		c.flags.set(addressTypesFlag, strings.Join(append(types, string(corev1.NodeHostName)), ","))
+	}
+	if isFalse(c.flags.value("anonymous-auth")) {
+		r.warn(c.flagField("anonymous-auth"), "kubeadm join cannot read cluster-info with a token alone; give the workers discovery.file")
+	}
+}
+
+// egressProxy runs beside the API server, so that KubeadmControlPlane's checks depend on no other pod.
+func (r *renderer) egressProxy() *component {
+	c := &component{name: names.Egress, container: corev1.Container{
+		Name: names.Egress, Image: r.in.AgentImage, Args: []string{names.Egress, r.namespace},
+		Resources:    r.resources(names.Agent, "", corev1.ResourceRequirements{}),
+		VolumeMounts: []corev1.VolumeMount{{Name: "egress-socket", MountPath: path.Dir(egress.Socket)}},
+	}}
+	c.mount(agentconfig.CertDir, true, r.certVolume(c.name, "ca.crt", egress.ClientCert+".crt", egress.ClientCert+".key"))
+	return c
+}
+
+// skips reports whether a phase, or the one that it is part of, is in skipPhases.
+func (r *renderer) skips(phase string) bool {
+	parent := path.Dir(phase)
+	return slices.ContainsFunc(r.node.skipPhases, func(skipped string) bool { return skipped == phase || skipped == parent || skipped == parent+"/all" })
+}
+
+func (r *renderer) workers(dnsPatches []patch) *tenant.Workers {
+	if !r.externalWorkers() {
+		return nil
+	}
+	w := &tenant.Workers{
+		Server: "https://" + r.network.endpoint.String(), CA: r.in.Files[r.certPath("ca.crt")],
+		DNSDomain: dnsName(r.network.dnsDomain), DNSAddress: r.dnsAddress(), PodRanges: r.network.pods,
+		KubeletConfig: !r.skips("upload-config/kubelet"),
+	}
+	// A joining machine's KubeadmConfig says nothing of add-ons.
+	if r.in.Init && !r.skips("addon/coredns") {
+		w.CoreDNS = r.dnsDeployment(dnsPatches)
+	}
+	if r.in.Init && !r.skips("addon/kube-proxy") {
+		w.KubeProxyImage = r.kubernetesImage("kube-proxy")
+	}
+	return w
+}
+
+// dnsAddress is the tenth of the first service range, as with kubeadm.
+func (r *renderer) dnsAddress() string {
+	address := r.network.kubernetesIP
+	for range 9 {
+		address = address.Next()
+	}
+	if first := r.network.firstServices; first.IsValid() && !first.Contains(address) {
+		r.refuse("Cluster.spec.clusterNetwork.services", "%s has no tenth address, which is the DNS Service's; use a larger range", first)
+	}
+	return address.String()
+}
+
+// dnsDeployment takes any patch, since it runs on the tenant's own machines.
+func (r *renderer) dnsDeployment(patches []patch) *appsv1.Deployment {
+	deployment := tenant.DNSDeployment(r.coreDNSImage())
+	deployment.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{
+		corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("70Mi"),
+	}
+	if !r.checkPatchCount(dnsPatchTarget, patches) {
+		return deployment
+	}
+	for _, p := range patches {
+		deployment = cmp.Or(patched(r, item(r.node.field+".patches", p.file), "the Deployment", deployment, p), deployment)
+	}
+	return deployment
+}
