@@ -71,7 +71,7 @@ func (w *Worker) Shell(ctx context.Context, script, stdin string) error {
 
 // InstallNetwork stands in for a CNI plugin's DaemonSet.
 func (w *Worker) InstallNetwork(ctx context.Context, podRange string) error {
-	return w.Shell(ctx, "cat >/run/pods.conflist && mv /run/pods.conflist /run/cni", fmt.Sprintf(`{"cniVersion": "0.4.0", "name": "pods", "plugins": [{
+	return w.Shell(ctx, "cat >/run/cni/pods.conflist", fmt.Sprintf(`{"cniVersion": "0.4.0", "name": "pods", "plugins": [{
 		"type": "ptp", "ipMasq": true,
 		"ipam": {"type": "host-local", "dataDir": "/run/cni-addresses", "ranges": [[{"subnet": %q}]], "routes": [{"dst": "0.0.0.0/0"}]}}]}`, podRange))
 }
