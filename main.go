@@ -12,6 +12,7 @@ import (
 
 	"github.com/capn-provider/capn/internal/agent"
 	"github.com/capn-provider/capn/internal/egress"
+	"github.com/capn-provider/capn/internal/etcddata"
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/manager"
 	"github.com/capn-provider/capn/internal/names"
@@ -41,7 +42,7 @@ func managerCommand() *cobra.Command {
 	var options manager.Options
 	command := &cobra.Command{
 		Use:   "manager",
-		Short: "Reconcile NestedClusters and NestedMachines",
+		Short: "Reconcile tenants, their machines and their backups",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return options.Run(cmd.Context()) },
 	}
@@ -132,8 +133,11 @@ func volumeCommand() *cobra.Command {
 	}
 	send := step("send", func(*cobra.Command) error { return volumesync.Send(host.CourierDir, final, os.Stdin, os.Stdout) })
 	send.Flags().BoolVar(&final, "final", false, "Fail if etcd is running.")
-	command := &cobra.Command{Use: names.VolumePod, Short: "Copy an etcd volume; the manager runs this in a move", Hidden: true}
-	command.AddCommand(send,
+	command := &cobra.Command{Use: names.VolumePod, Short: "Copy or rewrite an etcd volume; the manager runs this in a move or a restore", Hidden: true}
+	edit := &cobra.Command{Use: etcddata.Command + " ACTION PLAN", Args: cobra.ExactArgs(2), RunE: func(_ *cobra.Command, args []string) error {
+		return etcddata.Volume(host.CourierDir).Serve(etcddata.Action(args[0]), args[1], os.Stdin, os.Stdout)
+	}}
+	command.AddCommand(send, edit,
 		step("receive", func(*cobra.Command) error { return volumesync.Receive(host.CourierDir, os.Stdin, os.Stdout) }),
 		step("wait", func(cmd *cobra.Command) error {
 			<-cmd.Context().Done()

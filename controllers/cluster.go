@@ -30,7 +30,11 @@ import (
 // ClusterReconciler gives a NestedCluster its host namespace and endpoint.
 type ClusterReconciler struct{ *Provider }
 
-type clusterScope struct{ tenantScope }
+type clusterScope struct {
+	tenantScope
+	// recovering is true while the tenant may run and its Machines are awaited. They may need what tend provides.
+	recovering bool
+}
 
 // Reconcile implements reconcile.Reconciler.
 func (r ClusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ ctrl.Result, err error) {
@@ -48,7 +52,7 @@ func (r ClusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ c
 	if client.IgnoreNotFound(err) != nil {
 		return ctrl.Result{}, err
 	}
-	s := &clusterScope{tenantScope{Provider: r.Provider, cluster: cluster, nestedCluster: nested}}
+	s := &clusterScope{tenantScope: tenantScope{Provider: r.Provider, cluster: cluster, nestedCluster: nested}}
 	defer s.disconnect()
 	isPaused, again, err := paused.EnsurePausedCondition(ctx, r.Client, cluster, nested)
 	if again || err != nil {
@@ -82,25 +86,25 @@ func (r ClusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ c
 	case cluster == nil:
 		outcome = health.Waiting(infrav1.WaitingForClusterReason, "Waiting for a Cluster whose spec.infrastructureRef names this object")
 	default:
-		outcome = run(ctx, s.checkSupport, s.connectAndHold, s.ensureNamespace, s.ensureNetwork, s.ensureEndpoint, s.setFailureDomains,
-			s.checkServiceRanges, s.arrive, s.adopt, s.awaitRecovery, s.staySettled)
+		outcome = run(ctx, s.connectAndHold, s.ensureNamespace, s.ensureNetwork, s.ensureEndpoint, s.setFailureDomains,
+			s.checkServiceRanges, s.arrive, s.adopt, s.awaitInitialRestore, s.holdStill, s.awaitRecovery, s.staySettled)
 	}
 	result, _, err := r.report(nested, outcome)
-	if outcome != nil {
+	if outcome == nil {
+		nested.Status.Initialization.Provisioned = new(true)
+	} else if !s.recovering {
 		return result, err
 	}
-	nested.Status.Initialization.Provisioned = new(true)
-	// This comes after the report, because MachineHealthCheck stops while a NestedCluster is not Ready.
-	return s.tend(ctx)
+	return s.tend(ctx, result)
 }
 
-// tend does the work whose failure leaves the NestedCluster Ready.
-func (s *clusterScope) tend(ctx context.Context) (result ctrl.Result, err error) {
+// tend does the work whose failure leaves the NestedCluster Ready, because MachineHealthCheck stops while it is not.
+func (s *clusterScope) tend(ctx context.Context, result ctrl.Result) (_ ctrl.Result, err error) {
 	if s.ending() {
 		return result, nil
 	}
 	if conditions.IsFalse(s.nestedCluster, infrav1.EndpointReadyCondition) {
-		result.RequeueAfter = slowly
+		result = util.LowestNonZeroResult(result, ctrl.Result{RequeueAfter: slowly})
 	}
 	for _, chore := range []func(context.Context) (ctrl.Result, error){s.tendMachines, s.tendSyncer, s.tendExternalWorkers} {
 		next, choreErr := chore(ctx)
@@ -133,18 +137,6 @@ func (r ClusterReconciler) ensureIdentity(ctx context.Context, nested *infrav1.N
 		return false, fmt.Errorf("writing the tenant's identity: %w", err)
 	}
 	return true, nil
-}
-
-func (s *clusterScope) checkSupport(context.Context) error {
-	spec := s.nestedCluster.Spec
-	var problems []string
-	if spec.Hibernated != nil && *spec.Hibernated {
-		problems = append(problems, "spec.hibernated: hibernation is not supported and no pod was stopped; remove the field")
-	}
-	if len(problems) > 0 {
-		return health.Fault(infrav1.UnsupportedReason, "%s", strings.Join(problems, "\n"))
-	}
-	return nil
 }
 
 func (s *clusterScope) ensureNamespace(ctx context.Context) error {

@@ -70,7 +70,7 @@ func (s *clusterScope) leave(why string) error {
 	return nil
 }
 
-func (s *clusterScope) nestedMachines(ctx context.Context, reader client.Reader) ([]infrav1.NestedMachine, error) {
+func (s *tenantScope) nestedMachines(ctx context.Context, reader client.Reader) ([]infrav1.NestedMachine, error) {
 	var machines infrav1.NestedMachineList
 	err := reader.List(ctx, &machines, client.InNamespace(s.cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: s.cluster.Name})
 	if err != nil {

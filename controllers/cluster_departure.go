@@ -161,6 +161,9 @@ func (s *clusterScope) movability(ctx context.Context) (reason, message string, 
 			return infrav1.TenantNotSettledReason, "The tenant cannot be moved while a machine is leaving.", err
 		}
 	}
+	if restoring, err := s.restoring(ctx); restoring || err != nil {
+		return infrav1.TenantNotSettledReason, "The tenant cannot be moved during a restore.", err
+	}
 	if s.remote() {
 		return infrav1.PodsStayReason, "In a move the pods keep running in their super cluster, under the new manager.", nil
 	}
@@ -185,6 +188,15 @@ func (s *clusterScope) movability(ctx context.Context) (reason, message string, 
 		message += " You must then make " + address + " lead to the target."
 	}
 	return infrav1.TenantFollowsReason, message, nil
+}
+
+// restoring goes by the requests, since a remote super cluster need not be reachable for a move.
+func (s *clusterScope) restoring(ctx context.Context) (bool, error) {
+	var requests infrav1.NestedRestoreList
+	err := s.Client.List(ctx, &requests, client.InNamespace(s.cluster.Namespace))
+	return slices.ContainsFunc(requests.Items, func(r infrav1.NestedRestore) bool {
+		return r.Spec.ClusterName == s.cluster.Name && controllerutil.ContainsFinalizer(&r, infrav1.NestedRestoreFinalizer)
+	}), err
 }
 
 // unsettled says why the volumes here are not exactly those of the Machines that would move.

@@ -13,6 +13,7 @@ import (
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/health"
+	"github.com/capn-provider/capn/internal/podrender"
 )
 
 // ensureEndpoint holds up only a tenant that is not yet running: one that is not Ready is not repaired.
@@ -53,6 +54,9 @@ func (s *clusterScope) expose(ctx context.Context) error {
 	case exposure.Pending != "":
 		return health.Waiting(infrav1.WaitingForEndpointReason, "%s", exposure.Pending).After(4 * soon)
 	}
+	if err := podrender.CheckWorkersEndpoint(spec.ClusterSettings, exposure.Address.Host); err != nil { // a load balancer may have given it
+		return health.Fault(infrav1.InvalidConfigurationReason, "%s", err)
+	}
 	spec.ControlPlaneEndpoint = exposure.Address
 	return nil
 }
@@ -61,9 +65,9 @@ func (s *clusterScope) checkEndpoint(want clusterv1.APIEndpoint) []string {
 	endpoint := s.nestedCluster.Spec.Endpoint
 	problems := s.Policy.Endpoints.Check(endpoint, want.Host)
 	add := func(format string, args ...any) { problems = append(problems, fmt.Sprintf(format, args...)) }
-	switch why := whyWorkersCannotReach(endpoint.Type, want.Host); {
-	case s.externalWorkers() && why != "":
-		add("%s", why)
+	switch err := podrender.CheckWorkersEndpoint(s.nestedCluster.Spec.ClusterSettings, want.Host); {
+	case err != nil:
+		add("%s", err)
 	case want.Host == "" && endpoint.Type == infrav1.EndpointClusterIP && s.remote():
 		add("spec.endpoint: Cluster API cannot reach a ClusterIP of another cluster; create the cluster with another endpoint type, or set a host that leads there")
 	case want.Host == "" && endpoint.Type == infrav1.EndpointNodePort:

@@ -30,6 +30,14 @@ var keyFiles = []struct {
 	{secret.ServiceAccount, "sa.pub", "sa.key"},
 }
 
+// checkWorkersType refuses data that was made for other workers: what they need is written when a tenant is founded.
+func (s *tenantScope) checkWorkersType(m *host.Machine) error {
+	if had := m.Rendered.WorkersType(); had != s.nestedCluster.Spec.Workers.Type {
+		return health.Fault(infrav1.InvalidConfigurationReason, "spec.workers.type: the tenant was made with %s; delete the Cluster, which keeps the data, and create it with that type", had)
+	}
+	return nil
+}
+
 // setAside marks the tenant's data as retained, and its machines as having no NestedMachine.
 func (s *clusterScope) setAside(ctx context.Context) error {
 	machines, err := s.host().Machines(ctx, s.super.Live)
@@ -50,25 +58,43 @@ func (s *clusterScope) restoreKeys(ctx context.Context) error {
 		if !m.Joined {
 			continue
 		}
+		if err := s.checkWorkersType(m); err != nil {
+			return err
+		}
 		files, err := m.Files(ctx)
 		if errors.Is(err, host.ErrSecretLost) {
 			continue
 		} else if err != nil {
 			return err
 		}
-		for _, key := range keyFiles {
-			if private := files[pki.SecretKey(key.private)]; private != nil {
-				if err := s.restoreKey(ctx, key.purpose, files[pki.SecretKey(key.public)], private); err != nil {
-					return err
-				}
-			}
-		}
-		break
+		return s.provideKeys(ctx, keysOf(files))
 	}
 	return nil
 }
 
-func (s *clusterScope) restoreKey(ctx context.Context, purpose secret.Purpose, public, private []byte) error {
+// keysOf picks the CAs and the service account key from a machine's files.
+func keysOf(files pki.Files) map[string]string {
+	keys := map[string]string{}
+	for _, key := range keyFiles {
+		if private := files[pki.SecretKey(key.private)]; private != nil {
+			keys[key.public], keys[key.private] = string(files[pki.SecretKey(key.public)]), string(private)
+		}
+	}
+	return keys
+}
+
+func (s *tenantScope) provideKeys(ctx context.Context, keys map[string]string) error {
+	for _, key := range keyFiles {
+		if private := keys[key.private]; private != "" {
+			if err := s.provideKey(ctx, key.purpose, []byte(keys[key.public]), []byte(private)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *tenantScope) provideKey(ctx context.Context, purpose secret.Purpose, public, private []byte) error {
 	retained := &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: s.cluster.Namespace,
@@ -84,7 +110,7 @@ func (s *clusterScope) restoreKey(ctx context.Context, purpose secret.Purpose, p
 	if apierrors.IsNotFound(err) {
 		err = s.Client.Create(ctx, retained)
 	} else if err == nil && !bytes.Equal(bytes.TrimSpace(existing.Data[secret.TLSKeyDataName]), bytes.TrimSpace(private)) {
-		return health.Fault(infrav1.KeysConflictReason, "Secret %s holds another key than the retained tenant's. "+
+		return health.Fault(infrav1.KeysConflictReason, "Secret %s holds another key than the tenant had. "+
 			"Delete it, and the tenant's own will be restored.", retained.Name).After(slowly)
 	}
 	if err != nil {

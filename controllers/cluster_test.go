@@ -93,16 +93,6 @@ func TestForeignNamespaceIsNeitherUsedNorDeleted(t *testing.T) {
 	}
 }
 
-func TestUnsupportedSettingsCreateNothing(t *testing.T) {
-	t.Parallel()
-	f := newCluster(t, newNamespace(t), "demo", infrav1.NestedClusterSpec{ClusterSettings: infrav1.ClusterSettings{
-		Hibernated: new(true),
-	}})
-
-	awaitReason(t, f.nested, infrav1.UnsupportedReason, "spec.hibernated")
-	assert.True(t, absent(f.namespace()))
-}
-
 func TestFailureDomainsAreTheZonesThatCanTakeAMachine(t *testing.T) {
 	t.Parallel()
 	f := provisioned(t)

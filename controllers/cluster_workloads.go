@@ -104,8 +104,8 @@ func (s *clusterScope) renderSyncer(ctx context.Context) (*podrender.Companion, 
 		return nil, err
 	}
 	nested := s.nestedCluster
-	if machine.Rendered.DNS == nil {
-		return nil, health.Fault(infrav1.InvalidConfigurationReason, "spec.workers.type: machine %s was made without virtual workers; adopt a tenant with the type that it had", machine.NodeName())
+	if err := s.checkWorkersType(machine); err != nil {
+		return nil, err
 	}
 	dns := *machine.Rendered.DNS
 	for _, other := range machines { // only the founder knows whether CoreDNS is wanted
@@ -135,7 +135,7 @@ func (s *clusterScope) endWorkloads(ctx context.Context) (*corev1.Namespace, []c
 	if err := errors.Join(err, s.host().StopDeployment(ctx, names.Syncer)); err != nil || namespace == nil {
 		return nil, nil, err
 	}
-	pods, err := s.workloads().StopPods(ctx)
+	pods, err := s.workloads().StopWorkloads(ctx)
 	return namespace, pods, err
 }
 

@@ -20,6 +20,9 @@ func (s *tenantScope) checkCustody(ctx context.Context) error {
 	if s.arrival() == infrav1.ArrivalCopying {
 		return health.Waiting(infrav1.MovingReason, "Waiting for the volume to be copied").After(soon)
 	}
+	if reason := s.namespace.Annotations[infrav1.StoppedAnnotation]; reason != "" {
+		return health.Waiting(reason, "The tenant is stopped; see NestedCluster %s", s.nestedCluster.Name).After(idly)
+	}
 	offer, err := s.host().FindOffer(ctx, s.super.Client)
 	switch {
 	case offer == nil:

@@ -24,7 +24,10 @@ func (s *tenantScope) join(ctx context.Context, m *host.Machine) error {
 			return nil
 		}
 		first := m.Init && !s.founded() && !slices.ContainsFunc(others, func(other *host.Machine) bool { return other.EtcdState != "" })
-		if !m.HasEtcd() || m.EtcdState == host.EtcdNew || (m.EtcdState == "" && first) {
+		if restore := s.nestedCluster.Spec.InitialRestore; restore != "" && first && m.EtcdState == "" {
+			return health.Waiting(infrav1.RestoringReason, "Waiting for NestedRestore %s to fill the volume", restore).After(slowly)
+		}
+		if !m.HasEtcd() || m.Seeded || m.EtcdState == host.EtcdNew || (m.EtcdState == "" && first) {
 			return s.found(ctx, m)
 		}
 		return s.joinAsLearner(ctx, m, others)
@@ -40,7 +43,7 @@ func (s *tenantScope) found(ctx context.Context, m *host.Machine) error {
 	return m.Update(ctx, func(state *host.State) {
 		if m.EtcdState != "" && host.PodReady(pods.API) {
 			seal(state, member(m))
-		} else {
+		} else if !m.Seeded {
 			state.EtcdState, state.EtcdPeers = host.EtcdNew, member(m).Alone()
 		}
 	})
@@ -49,7 +52,7 @@ func (s *tenantScope) found(ctx context.Context, m *host.Machine) error {
 // seal leaves etcd no way to start on an empty volume: it must join an existing cluster, and knows of no peer.
 // A member that came back empty under its old ID could vote away writes that it had acknowledged.
 func seal(state *host.State, member etcdmember.Member) {
-	state.Joined, state.EtcdState, state.EtcdPeers = true, host.EtcdExisting, member.Alone()
+	state.Joined, state.Seeded, state.EtcdState, state.EtcdPeers = true, false, host.EtcdExisting, member.Alone()
 }
 
 func (s *tenantScope) joinAsLearner(ctx context.Context, m *host.Machine, others []*host.Machine) error {
@@ -59,7 +62,7 @@ func (s *tenantScope) joinAsLearner(ctx context.Context, m *host.Machine, others
 	}
 	var progress etcdmember.Progress
 	err := s.throughMember(ctx, others, names.Etcd, func(via *host.Machine) error {
-		return s.super.Dial.Etcd(ctx, via, func(ctx context.Context, etcd clientv3.Cluster) (err error) {
+		return s.super.Dial.Etcd(ctx, via, func(ctx context.Context, etcd *clientv3.Client) (err error) {
 			progress, err = etcdmember.Join(ctx, etcd, member(m), expected)
 			return err
 		})
@@ -102,9 +105,22 @@ func (s *tenantScope) register(ctx context.Context, m *host.Machine) error {
 	if err := s.markFounded(ctx, m); err != nil {
 		return err
 	}
+	machines, err := s.host().Machines(ctx, s.super.Client)
+	if err != nil {
+		return err
+	}
+	// A retained tenant may be adopted under another endpoint.
+	readdressed := m.Rendered.Workers != nil && slices.ContainsFunc(machines, func(other *host.Machine) bool {
+		return other.Rendered.Workers != nil && other.Rendered.Workers.Server != m.Rendered.Workers.Server
+	})
 	err = s.super.Dial.API(ctx, m, func(ctx context.Context, api kubernetes.Interface) error {
 		if err := tenant.Initialize(ctx, api, m.Rendered.ClusterConfiguration, m.Rendered.Workers); err != nil {
 			return err
+		}
+		if readdressed {
+			if err := tenant.Reconfigure(ctx, api, m.Rendered.ClusterConfiguration, m.Rendered.Workers); err != nil {
+				return err
+			}
 		}
 		return tenant.AddNode(ctx, api, m.Rendered.Agent.Node)
 	})

@@ -83,9 +83,9 @@ func (s *tenantScope) removeMember(ctx context.Context, m *host.Machine, others 
 	}
 	alone := !slices.ContainsFunc(others, func(other *host.Machine) bool { return other.Joined })
 	// Any other state never had a client. A learner may have been added just before a crash, so look for one.
-	if mayBeMember := m.HasEtcd() && (m.EtcdState == host.EtcdExisting || !alone); mayBeMember {
+	if mayBeMember := m.HasEtcd() && (m.EtcdState == host.EtcdExisting && !m.Seeded || !alone); mayBeMember {
 		err := s.throughMember(ctx, others, names.Etcd, func(via *host.Machine) error {
-			return s.super.Dial.Etcd(ctx, via, func(ctx context.Context, etcd clientv3.Cluster) error {
+			return s.super.Dial.Etcd(ctx, via, func(ctx context.Context, etcd *clientv3.Client) error {
 				return etcdmember.Remove(ctx, etcd, member(m), member(via))
 			})
 		})

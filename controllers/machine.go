@@ -85,19 +85,7 @@ func (s *machineScope) findOwners(ctx context.Context) (err error) {
 	if s.machine != nil {
 		name = s.machine.Spec.ClusterName
 	}
-	if s.cluster, err = util.GetClusterByName(ctx, s.Client, s.nested.Namespace, name); err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	ref := s.cluster.Spec.InfrastructureRef
-	if ref.Kind != "NestedCluster" {
-		return nil
-	}
-	nestedCluster := &infrav1.NestedCluster{}
-	if err := s.Client.Get(ctx, client.ObjectKey{Namespace: s.cluster.Namespace, Name: ref.Name}, nestedCluster); err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	s.nestedCluster = nestedCluster
-	return nil
+	return s.findCluster(ctx, s.nested.Namespace, name)
 }
 
 func (s *machineScope) awaitOwners(ctx context.Context) error {

@@ -1,9 +1,11 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,12 +34,29 @@ func (s *machineScope) ensureRecord(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := s.checkEtcdPrefix(ctx, rendered); err != nil {
+		return err
+	}
 	state := host.State{Init: init, Access: s.nestedCluster.Spec.TenantAccess}
 	if s.nested.Spec.ProviderID != "" { // the record was lost, not the machine
 		seal(&state, etcdmember.Member{Name: s.machine.Name, PeerURL: names.PeerURL(rendered.Agent.Host, s.namespace.Name)})
 		state.Registered, state.Serving = true, true
 	}
 	s.record, err = s.host().CreateMachine(ctx, rendered, state)
+	return err
+}
+
+// checkEtcdPrefix refuses a machine that would see an empty cluster beside the tenant's.
+func (s *machineScope) checkEtcdPrefix(ctx context.Context, rendered *podrender.Machine) error {
+	prefix := func(m *podrender.Machine) string {
+		return path.Join("/", cmp.Or(m.Flag(names.APIServer, "etcd-prefix"), "registry"))
+	}
+	others, err := s.host().Machines(ctx, s.super.Client)
+	for _, other := range others {
+		if want := prefix(&other.Rendered); other.Joined && want != prefix(rendered) {
+			return invalid(fmt.Errorf("clusterConfiguration.apiServer.extraArgs[etcd-prefix]: the tenant's data is under %q; set the flag to that", want))
+		}
+	}
 	return err
 }
 

@@ -46,7 +46,7 @@ func (s *machineScope) diagnose(ctx context.Context, outcome error) error {
 func (s *machineScope) setStatus(ctx context.Context, pods host.Pods) error {
 	record, status := s.record, &s.nested.Status
 	status.HostNamespace, status.HostName, status.FailureDomain = record.Namespace, record.Name(), s.machine.Spec.FailureDomain
-	status.SuperNode = ""
+	status.SuperNode, status.CertificatesExpireAt = "", metav1.NewTime(record.ExpiresAt.Local())
 	if pods.API != nil {
 		status.SuperNode = pods.API.Spec.NodeName
 	}

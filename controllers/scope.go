@@ -1,4 +1,4 @@
-// Package controllers reconciles NestedClusters and NestedMachines. Objects of the management cluster go in;
+// Package controllers reconciles the provider's kinds. Objects of the management cluster go in;
 // a tenant's objects in the super cluster, and conditions, come out.
 package controllers
 
@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/clock"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
+	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
@@ -24,7 +25,7 @@ import (
 	"github.com/capn-provider/capn/internal/super"
 )
 
-// Provider is what both reconcilers work with.
+// Provider is what the reconcilers work with.
 type Provider struct {
 	// Client and Live are the management cluster's. Live reads past the cache.
 	Client     client.Client
@@ -83,6 +84,23 @@ func (s *tenantScope) host() host.Tenant {
 		tenant.PullSecrets = append(tenant.PullSecrets, names.OperatorPullSecret(i))
 	}
 	return tenant
+}
+
+// findCluster leaves nil the Cluster or the NestedCluster that does not exist.
+func (s *tenantScope) findCluster(ctx context.Context, namespace, name string) (err error) {
+	if s.cluster, err = util.GetClusterByName(ctx, s.Client, namespace, name); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	ref := s.cluster.Spec.InfrastructureRef
+	if ref.Kind != "NestedCluster" {
+		return nil
+	}
+	nestedCluster := &infrav1.NestedCluster{}
+	if err := s.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: ref.Name}, nestedCluster); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	s.nestedCluster = nestedCluster
+	return nil
 }
 
 // findNamespace leaves s.namespace nil if the tenant has none.

@@ -26,6 +26,8 @@ const (
 	maxNote = 1 << 10
 	// slowly is the pace of waits on a person, whose fix no watch may report.
 	slowly = 15 * time.Second
+	// idly is the pace of waits that may last for months, and that a watch ends.
+	idly = 5 * time.Minute
 )
 
 var ownedConditions = patch.WithOwnedConditions{Conditions: []string{
@@ -85,6 +87,8 @@ func conditionFor(conditionType string, outcome error) (metav1.Condition, *healt
 		condition.Status, condition.Reason, condition.Message = metav1.ConditionFalse, finding.Reason, head(finding.Message, maxMessage)
 		if finding.Unknown {
 			condition.Status = metav1.ConditionUnknown
+		} else if finding.Settled {
+			condition.Status = metav1.ConditionTrue
 		}
 	case outcome != nil:
 		condition.Status, condition.Reason, condition.Message = metav1.ConditionUnknown, infrav1.InternalErrorReason, head(outcome.Error(), maxMessage)

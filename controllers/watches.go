@@ -85,7 +85,7 @@ func (r MachineReconciler) Setup(ctx context.Context, mgr ctrl.Manager, options 
 	err := errors.Join(
 		mgr.GetFieldIndexer().IndexField(ctx, &infrav1.NestedMachine{}, byHost, func(object client.Object) []string {
 			status := object.(*infrav1.NestedMachine).Status
-			return []string{status.HostNamespace + "/" + status.HostName}
+			return []string{status.HostNamespace + "/" + status.HostName, status.HostNamespace}
 		}),
 		mgr.GetFieldIndexer().IndexField(ctx, &infrav1.NestedMachine{}, bySuperNode, func(object client.Object) []string {
 			return []string{object.(*infrav1.NestedMachine).Status.SuperNode}
@@ -115,6 +115,9 @@ func (r MachineReconciler) Setup(ctx context.Context, mgr ctrl.Manager, options 
 			builder.WithPredicates(predicate.Or[client.Object](specChanged, readinessChanged)))
 	onNode := machines(func(o client.Object) client.ListOption { return client.MatchingFields{bySuperNode: o.GetName()} })
 	watches := []superWatch{{kind: &corev1.Node{}, handler: onNode, predicates: []predicate.Predicate{nodeChanged}}}
+	watches = append(watches, superWatch{kind: &corev1.Namespace{}, predicates: []predicate.Predicate{stoppedChanged}, handler: machines(func(o client.Object) client.ListOption {
+		return client.MatchingFields{byHost: o.GetName()}
+	})})
 	for _, kind := range machineKinds {
 		watches = append(watches, superWatch{kind: kind, handler: ofHost})
 	}
@@ -190,4 +193,8 @@ var readinessChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) boo
 	before, after := e.ObjectOld.(*infrav1.NestedCluster), e.ObjectNew.(*infrav1.NestedCluster)
 	return conditions.GetReason(before, infrav1.ReadyCondition) != conditions.GetReason(after, infrav1.ReadyCondition) ||
 		!ptr.Equal(before.Status.Initialization.Provisioned, after.Status.Initialization.Provisioned)
+}}
+
+var stoppedChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	return e.ObjectOld.GetAnnotations()[infrav1.StoppedAnnotation] != e.ObjectNew.GetAnnotations()[infrav1.StoppedAnnotation]
 }}

@@ -1,9 +1,10 @@
 package v1alpha1
 
-// Condition types. Both kinds also report Cluster API's Paused condition.
+// Condition types. Every kind with a Ready condition also reports Cluster API's Paused condition.
 const (
 	// ReadyCondition on a NestedCluster means that its host namespace and endpoint exist, whatever the health of
-	// its machines. On a NestedMachine it means that all its containers are ready.
+	// its machines. On a NestedMachine it means that all its containers are ready. On a backup or a restore it
+	// means that it is complete, and on a schedule that its newest backup has not failed.
 	ReadyCondition = "Ready"
 	// SettingsHonouredCondition on a NestedMachine is False, with a list, when kubeadm settings that mean
 	// nothing for a pod were left out. It does not affect readiness.
@@ -16,6 +17,10 @@ const (
 	// SyncerReadyCondition on a NestedCluster with Virtual workers is True while its syncer runs.
 	// It does not affect readiness.
 	SyncerReadyCondition = "SyncerReady"
+
+	// EtcdHasRoomCondition on a NestedCluster is False while etcd refuses writes because its quota is full.
+	// It does not affect readiness.
+	EtcdHasRoomCondition = "EtcdHasRoom"
 
 	// WorkersCanJoinCondition on a NestedCluster with External workers is True while a konnectivity server runs, and
 	// the tenant has the agents' DaemonSet and the API's addresses. It does not affect readiness.
@@ -34,6 +39,8 @@ const (
 	SuperClusterUnreachableReason = "SuperClusterUnreachable"
 	ManagedElsewhereReason        = "ManagedElsewhere"
 	MovedAwayReason               = "MovedAway"
+	HibernatedReason              = "Hibernated"
+	RestoringReason               = "Restoring"
 	MovingReason                  = "Moving"
 )
 
@@ -46,6 +53,7 @@ const (
 	WaitingForEndpointReason    = "WaitingForEndpoint"
 	MoveStalledReason           = "MoveStalled"
 	MachinesMismatchReason      = "MachinesMismatch"
+	WakingReason                = "Waking"
 	AdoptingReason              = "Adopting"
 )
 
@@ -78,4 +86,21 @@ const (
 	WorkloadsBoundReason   = "WorkloadsBound"
 	NoMoveSourceURLReason  = "NoMoveSourceURL"
 	TenantNotSettledReason = "TenantNotSettled"
+)
+
+// Reasons of the Ready condition of a backup, a schedule or a restore, beside those above.
+const (
+	BackingUpReason      = "BackingUp"
+	StoreFailedReason    = "StoreFailed"
+	SnapshotFailedReason = "SnapshotFailed"
+	BackupUnusableReason = "BackupUnusable"
+	// AlreadyHandledReason goes with True, and QuorumIntactReason with False. Both are final.
+	AlreadyHandledReason = "AlreadyHandled"
+	QuorumIntactReason   = "QuorumIntact"
+)
+
+// Reasons of the EtcdHasRoom condition, beside Ready.
+const (
+	QuotaFullReason       = "QuotaFull"
+	EtcdUnreachableReason = "EtcdUnreachable"
 )

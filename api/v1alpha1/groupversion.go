@@ -21,6 +21,9 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&NestedClusterTemplate{}, &NestedClusterTemplateList{},
 		&NestedMachine{}, &NestedMachineList{},
 		&NestedMachineTemplate{}, &NestedMachineTemplateList{},
+		&NestedBackup{}, &NestedBackupList{},
+		&NestedBackupSchedule{}, &NestedBackupScheduleList{},
+		&NestedRestore{}, &NestedRestoreList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

@@ -18,6 +18,9 @@ const (
 // WorkerLabel is "true" on the Nodes of a tenant whose pods run in the super cluster.
 const WorkerLabel = "capn.cluster.x-k8s.io/virtual-worker"
 
+// ScheduleLabel, on a NestedBackup, names the NestedBackupSchedule that made it.
+const ScheduleLabel = "capn.cluster.x-k8s.io/schedule"
+
 // Annotations that the manager writes.
 const (
 	// OwnerAnnotation, on a host namespace, is the "namespace/name" of its NestedCluster.
@@ -37,6 +40,15 @@ const (
 	OfferAnnotation = "capn.cluster.x-k8s.io/offer"
 	// AdoptingAnnotation keeps a moved or restored NestedCluster from being Ready until its Machines have recovered.
 	AdoptingAnnotation = "capn.cluster.x-k8s.io/adopting"
+	// WakingAnnotation does the same for a tenant that was hibernated or restored.
+	WakingAnnotation = "capn.cluster.x-k8s.io/waking"
+	// StoppedAnnotation is on a host namespace in which no machine may start. Its value is the reason.
+	StoppedAnnotation = "capn.cluster.x-k8s.io/stopped"
+	// RestoreAnnotation, on a host namespace, says how far a NestedRestore has come.
+	RestoreAnnotation = "capn.cluster.x-k8s.io/restore"
+	// RestoredAnnotation, on a NestedCluster and on its host namespace, has a hash of the name of each NestedRestore
+	// that is not to run again.
+	RestoredAnnotation = "capn.cluster.x-k8s.io/restored"
 	// HeldSecretAnnotation, on a NestedCluster, names the kubeconfig Secret that has its finalizer.
 	HeldSecretAnnotation = "capn.cluster.x-k8s.io/held-secret"
 	// CleanedUpAnnotation is on a deleting NestedCluster that has no more need of its super cluster.
@@ -64,6 +76,7 @@ const CarrierSecretType = "capn.cluster.x-k8s.io/carrier"
 const (
 	NestedClusterFinalizer = "capn.cluster.x-k8s.io/nestedcluster"
 	NestedMachineFinalizer = "capn.cluster.x-k8s.io/nestedmachine"
+	NestedRestoreFinalizer = "capn.cluster.x-k8s.io/nestedrestore"
 	// SecretFinalizerPrefix and a tenantID keep a super cluster's kubeconfig until that tenant is cleaned up.
 	SecretFinalizerPrefix = "capn.cluster.x-k8s.io/"
 )

@@ -77,6 +77,13 @@ type NestedClusterSpec struct {
 	// +kubebuilder:default=Delete
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 
+	// initialRestore names a NestedRestore from whose backup a new tenant takes its data and its keys.
+	// The tenant waits for it, and never starts empty. It has no effect once the tenant has had data.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	InitialRestore string `json:"initialRestore,omitempty"`
+
 	ClusterSettings `json:",inline"`
 }
 
@@ -99,7 +106,7 @@ type ClusterSettings struct {
 	// +kubebuilder:default={}
 	Workers Workers `json:"workers,omitempty,omitzero"`
 
-	// hibernated asks to stop the tenant's pods and keep its data. This release does not support it.
+	// hibernated stops every pod of the tenant and keeps its data, its Machines and its addresses.
 	// +optional
 	Hibernated *bool `json:"hibernated,omitempty"`
 }
@@ -150,7 +157,7 @@ const (
 
 // NestedClusterStatus is the observed state of a NestedCluster.
 type NestedClusterStatus struct {
-	// conditions are Ready, EndpointReady, Movable, SyncerReady, WorkersCanJoin and Paused.
+	// conditions are Ready, EndpointReady, EtcdHasRoom, Movable, SyncerReady, WorkersCanJoin and Paused.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

@@ -190,6 +190,11 @@ type NestedMachineStatus struct {
 	// agentVersion is the tag or digest of the vn-agent's image. A machine keeps it for life.
 	// +optional
 	AgentVersion string `json:"agentVersion,omitempty"`
+
+	// certificatesExpireAt is when the first of a control plane machine's certificates expires, its CAs included.
+	// The manager renews all but the CAs before then.
+	// +optional
+	CertificatesExpireAt metav1.Time `json:"certificatesExpireAt,omitempty,omitzero"`
 }
 
 // GetConditions returns the conditions.

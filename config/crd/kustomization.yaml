@@ -8,3 +8,6 @@ resources:
   - bases/infrastructure.cluster.x-k8s.io_nestedclustertemplates.yaml
   - bases/infrastructure.cluster.x-k8s.io_nestedmachines.yaml
   - bases/infrastructure.cluster.x-k8s.io_nestedmachinetemplates.yaml
+  - bases/infrastructure.cluster.x-k8s.io_nestedbackups.yaml
+  - bases/infrastructure.cluster.x-k8s.io_nestedbackupschedules.yaml
+  - bases/infrastructure.cluster.x-k8s.io_nestedrestores.yaml

@@ -42,6 +42,7 @@ rules:
   resources:
   - machines
   verbs:
+  - delete
   - list
   - patch
   - watch
@@ -62,21 +63,36 @@ rules:
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
+  - nestedbackups
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - watch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - nestedbackups/status
+  - nestedbackupschedules/status
+  - nestedclusters/status
+  - nestedmachines/status
+  - nestedmachinetemplates/status
+  - nestedrestores/status
+  verbs:
+  - patch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - nestedbackupschedules
   - nestedclusters
   - nestedmachines
+  - nestedrestores
   verbs:
   - get
   - list
   - patch
   - watch
-- apiGroups:
-  - infrastructure.cluster.x-k8s.io
-  resources:
-  - nestedclusters/status
-  - nestedmachines/status
-  - nestedmachinetemplates/status
-  verbs:
-  - patch
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:

@@ -142,6 +142,6 @@ func TestExternalWorkers(t *testing.T) {
 		assert.Len(t, tenant.Members(t, tenant.Converge(t)[0]), 1)
 		out, err := story.Try("", tenant.KubectlCommand("logs", "client")...)
 		require.Error(t, err)
-		assert.Contains(t, out, "no worker's konnectivity agent reached it")
+		assert.Contains(t, out, "no worker's konnectivity agent is connected")
 	})
 }

@@ -43,16 +43,24 @@ func PortForward(config *rest.Config) Dialer {
 	}
 }
 
+// EtcdEndpoint is what the client's maintenance calls must name.
+const EtcdEndpoint = "https://localhost"
+
 // Etcd calls use with a client of the machine's etcd.
-func (d Dialer) Etcd(ctx context.Context, m *host.Machine, use func(context.Context, clientv3.Cluster) error) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+func (d Dialer) Etcd(ctx context.Context, m *host.Machine, use func(context.Context, *clientv3.Client) error) error {
+	return d.EtcdFor(ctx, timeout, m, use)
+}
+
+// EtcdFor is Etcd for work that takes longer.
+func (d Dialer) EtcdFor(ctx context.Context, limit time.Duration, m *host.Machine, use func(context.Context, *clientv3.Client) error) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	tlsConfig, err := credentials(ctx, m, pki.Request{CA: pki.EtcdCA}, "localhost")
 	if err != nil {
 		return err
 	}
 	etcd, err := clientv3.New(clientv3.Config{
-		Endpoints: []string{"https://localhost"},
+		Endpoints: []string{EtcdEndpoint},
 		TLS:       tlsConfig,
 		Context:   ctx,
 		Logger:    zap.NewNop(),

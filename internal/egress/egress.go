@@ -40,6 +40,8 @@ const (
 	attemptTimeout = 8 * time.Second
 )
 
+var errRefused = errors.New("a worker's konnectivity agent could not connect to it")
+
 // Proxy is one API server's.
 type Proxy struct {
 	// Namespace is the host namespace.
@@ -83,12 +85,14 @@ func (p Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// The API server shows its user the status line, and nothing of the body.
-	dial, hint := p.tunnel, "no worker's konnectivity agent reached it"
+	dial, hint := p.tunnel, "no worker's konnectivity agent is connected"
 	if p.virtualNode(r.URL) {
 		dial, hint = p.direct, "the virtual node's agent does not answer"
 	}
 	target, dialErr := dial(r.Context(), r.URL.Host)
-	if dialErr == nil {
+	if errors.Is(dialErr, errRefused) {
+		hint = errRefused.Error()
+	} else if dialErr == nil {
 		defer target.Close() //nolint:errcheck // the copy has ended
 	}
 	caller, _, err := http.NewResponseController(w).Hijack()
@@ -126,7 +130,7 @@ func (p Proxy) direct(ctx context.Context, address string) (net.Conn, error) {
 func (p Proxy) tunnel(ctx context.Context, address string) (net.Conn, error) {
 	for attempt := 1; ; attempt++ {
 		conn, err := p.connect(ctx, address)
-		if err == nil || attempt == attempts || ctx.Err() != nil {
+		if err == nil || errors.Is(err, errRefused) || attempt == attempts || ctx.Err() != nil {
 			return conn, err
 		}
 		time.Sleep(pause)
@@ -147,10 +151,13 @@ func (p Proxy) connect(ctx context.Context, address string) (net.Conn, error) {
 	}
 	// Nothing follows the answer, since in TLS the client speaks first.
 	response, err := http.ReadResponse(bufio.NewReader(conn), request)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	} else if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("the konnectivity server answers %s", response.Status)
+	case response.StatusCode == http.StatusInternalServerError:
+		return nil, errors.New("the konnectivity server has no agent")
+	case response.StatusCode != http.StatusOK:
+		return nil, fmt.Errorf("%w: %s", errRefused, response.Status)
 	}
 	keep()
 	return conn, nil

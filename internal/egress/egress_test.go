@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -30,8 +31,8 @@ func answering(way func(net.Conn, *bufio.Reader) string) net.Conn {
 	return near
 }
 
-// call goes through a proxy whose konnectivity servers refuse so many attempts.
-func call(t *testing.T, address string, refusals int) string {
+// call goes through a proxy whose konnectivity servers give these answers first.
+func call(t *testing.T, address string, answers ...int) string {
 	server := httptest.NewServer(egress.Proxy{
 		Namespace: "host",
 		Direct: func(_ context.Context, _, address string) (net.Conn, error) {
@@ -39,8 +40,8 @@ func call(t *testing.T, address string, refusals int) string {
 		},
 		Konnectivity: func(context.Context) (net.Conn, error) {
 			status := http.StatusOK
-			if refusals--; refusals >= 0 {
-				status = http.StatusInternalServerError
+			if len(answers) > 0 {
+				status, answers = answers[0], answers[1:]
 			}
 			return answering(func(conn net.Conn, lines *bufio.Reader) string {
 				request, err := http.ReadRequest(lines)
@@ -68,13 +69,14 @@ func call(t *testing.T, address string, refusals int) string {
 }
 
 func TestOnlyTheTenantsOwnAgentsAreDialledDirectly(t *testing.T) {
-	assert.Equal(t, "directly to cp.host.svc:10250", call(t, "cp.host.svc:10250", 100))
+	assert.Equal(t, "directly to cp.host.svc:10250", call(t, "cp.host.svc:10250"))
 	for _, address := range []string{"cp.host.svc:2379", "cp.other.svc:10250", "a.b.host.svc:10250", "cp.host.svc.example.com:10250", "10.96.0.7:10250", "[fd00::1]:10250"} {
-		assert.Equal(t, "by tunnel to "+address, call(t, address, 0))
+		assert.Equal(t, "by tunnel to "+address, call(t, address))
 	}
 }
 
 func TestServerWithoutAgentsIsPassedOver(t *testing.T) {
-	assert.Equal(t, "by tunnel to worker:10250", call(t, "worker:10250", 3))
-	assert.Equal(t, "502 no worker's konnectivity agent reached it", call(t, "worker:10250", 100))
+	assert.Equal(t, "by tunnel to worker:10250", call(t, "worker:10250", 500, 500))
+	assert.Equal(t, "502 no worker's konnectivity agent is connected", call(t, "worker:10250", slices.Repeat([]int{500}, 10)...))
+	assert.Equal(t, "502 a worker's konnectivity agent could not connect to it", call(t, "worker:10250", 502), "a refusal is not tried again")
 }

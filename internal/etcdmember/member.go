@@ -78,6 +78,28 @@ func Remove(ctx context.Context, etcd clientv3.Cluster, m, witness Member) error
 	return nil
 }
 
+// Standing is what a member knows of its cluster.
+type Standing struct {
+	Quorum bool
+	// index is how far it knows its log to be committed.
+	index uint64
+}
+
+// Ahead reports whether this member has committed writes that the other has not.
+func (s Standing) Ahead(other Standing) bool { return s.index > other.index }
+
+// Ask needs no quorum. The client's only endpoint is the member.
+func Ask(ctx context.Context, etcd *clientv3.Client) (Standing, error) {
+	status, err := etcd.Status(ctx, etcd.Endpoints()[0])
+	if err != nil {
+		return Standing{}, err
+	}
+	if status.Leader != 0 { // it may not have noticed yet that the leader is gone
+		_, err = list(ctx, etcd)
+	}
+	return Standing{Quorum: status.Leader != 0, index: status.RaftIndex}, err
+}
+
 // list is linearizable, so it fails without a quorum.
 func list(ctx context.Context, etcd clientv3.Cluster) ([]*etcdserverpb.Member, error) {
 	response, err := etcd.MemberList(ctx)

@@ -30,7 +30,7 @@ func failure(m *host.Machine, pod client.ObjectKey, status corev1.ContainerStatu
 	if exit == nil {
 		exit = status.LastTerminationState.Terminated
 	}
-	if exit == nil {
+	if exit == nil || status.Ready { // an init container is ready when it has done its work
 		return nil
 	}
 

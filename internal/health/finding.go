@@ -15,6 +15,8 @@ type Finding struct {
 	Fault bool
 	// Unknown is true if the manager could not look.
 	Unknown bool
+	// Settled is true of an outcome that is no problem, and that needs saying.
+	Settled bool
 	// Recheck is when to look again, for things that no watch reports.
 	Recheck time.Duration
 	// Log is the last output of a failed container.
@@ -31,6 +33,11 @@ func Waiting(reason, format string, args ...any) *Finding {
 // Fault is a finding that a person should see.
 func Fault(reason, format string, args ...any) *Finding {
 	return &Finding{Reason: reason, Message: fmt.Sprintf(format, args...), Fault: true}
+}
+
+// Done is a finding of an object that is ready.
+func Done(reason, message string) *Finding {
+	return &Finding{Reason: reason, Message: message, Settled: true}
 }
 
 // Unseen marks the finding as Unknown.

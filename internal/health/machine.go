@@ -3,6 +3,7 @@ package health
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -84,7 +85,7 @@ func pod(ctx context.Context, m *host.Machine, desired, pod *corev1.Pod) (*Findi
 			return Fault(infrav1.UnschedulableReason, "Pod %s cannot be scheduled: %s", name, condition.Message).After(eventPoll), nil
 		}
 	}
-	for _, container := range desired.Spec.Containers {
+	for _, container := range slices.Concat(desired.Spec.InitContainers, desired.Spec.Containers) {
 		if finding := failure(m, name, host.ContainerStatus(pod, container.Name)); finding != nil {
 			return finding, nil
 		}

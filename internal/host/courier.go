@@ -11,19 +11,21 @@ import (
 	"github.com/capn-provider/capn/internal/names"
 )
 
-// CourierDir is where a courier, the pod that copies a machine's volume in a move, has that volume.
+// CourierDir is where a courier, the pod that copies or fills a machine's volume, has that volume.
 const CourierDir = "/data"
 
 // EnsureSender keeps a courier beside the machine's etcd, and returns it if it exists.
 func (o *Offer) EnsureSender(ctx context.Context, m *Machine, image string) (*corev1.Pod, error) {
+	return m.ensureCourierBeside(ctx, m.courier(o.owned, image))
+}
+
+func (m *Machine) ensureCourierBeside(ctx context.Context, pod *corev1.Pod) (*corev1.Pod, error) {
 	api, err := m.findPod(ctx, names.APIPod, m.Live)
 	if err != nil {
 		return nil, err
 	}
-	pod := m.courier(o.owned, image)
-	pod.Spec.Affinity = nil
-	if api != nil {
-		pod.Spec.NodeName = api.Spec.NodeName // a volume is shared only within a node
+	if api != nil && api.Spec.NodeName != "" { // a volume is shared only within a node
+		pod.Spec.Affinity, pod.Spec.NodeName = nil, api.Spec.NodeName
 	}
 	return m.ensureCourier(ctx, pod)
 }
@@ -31,12 +33,8 @@ func (o *Offer) EnsureSender(ctx context.Context, m *Machine, image string) (*co
 // EnsureReceiver keeps a new volume and a courier on it, and returns the courier if it exists. It stands where the api
 // pod will, and first runs each of the machine's programs: an image that cannot be pulled stops the move in time.
 func (m *Machine) EnsureReceiver(ctx context.Context, image string) (*corev1.Pod, error) {
-	if claim, err := m.FindVolume(ctx); err != nil {
+	if err := m.createVolume(ctx); err != nil {
 		return nil, err
-	} else if claim == nil {
-		if err := m.create(ctx, m.Rendered.Volume.DeepCopy()); err != nil {
-			return nil, err
-		}
 	}
 	pod := m.courier(m.owned, image)
 	for _, c := range slices.Concat(m.Rendered.APIPod.Spec.Containers, m.Rendered.ControllersPod.Spec.Containers) {

@@ -11,6 +11,7 @@ import (
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/names"
@@ -48,4 +49,15 @@ func (t Tenant) ExposeKonnectivity(ctx context.Context, endpoint infrav1.Endpoin
 		return service.Spec.Ports[i].NodePort, err
 	}
 	return port.Port, err
+}
+
+// DropTunnels deletes the konnectivity servers' pods, to which the agents would stay connected after a move. Their
+// successors let no agent in while the tenant's API is stopped.
+func (t Tenant) DropTunnels(ctx context.Context) error {
+	var pods corev1.PodList
+	errs := []error{t.Live.List(ctx, &pods, client.InNamespace(t.Namespace), client.MatchingLabels{infrav1.PodLabel: names.Konnectivity})}
+	for _, pod := range pods.Items {
+		errs = append(errs, t.StopPod(ctx, &pod))
+	}
+	return errors.Join(errs...)
 }

@@ -50,6 +50,11 @@ func (t Tenant) Mark(ctx context.Context, namespace *corev1.Namespace, marks map
 	return Annotate(ctx, t.Client, namespace, marks)
 }
 
+// Amend is Mark, provided that the namespace is still as it was read. It updates the object in hand.
+func (t Tenant) Amend(ctx context.Context, namespace *corev1.Namespace, marks map[string]string) error {
+	return t.patch(ctx, namespace, func() { namespace.Annotations = merged(namespace.Annotations, marks) })
+}
+
 func (t Tenant) stamp(namespace *corev1.Namespace, rules policy.HostNamespace) {
 	namespace.Labels = labels.Merge(labels.Merge(namespace.Labels, rules.Labels), labels.Set{
 		infrav1.TenantLabel:   t.ID,
@@ -79,6 +84,28 @@ func (t Tenant) Stop(ctx context.Context) ([]corev1.Pod, error) {
 		errs = append(errs, t.StopPod(ctx, &pod))
 	}
 	return pods.Items, errors.Join(errs...)
+}
+
+// StopPods deletes what runs in the namespace, but for the pods of a restore, and returns the pods that still exist.
+// Only a pod with a volume waits for a lost node.
+func (t Tenant) StopPods(ctx context.Context) (left []corev1.Pod, _ error) {
+	var pods corev1.PodList
+	if err := t.Live.List(ctx, &pods, client.InNamespace(t.Namespace), client.MatchingLabels{infrav1.TenantLabel: t.ID}); err != nil {
+		return nil, fmt.Errorf("listing pods: %w", err)
+	}
+	errs := []error{t.StopDeployment(ctx, names.Syncer), t.StopDeployment(ctx, names.Konnectivity)}
+	for _, pod := range pods.Items {
+		switch pod.Labels[infrav1.PodLabel] {
+		case names.VolumePod, names.RecoveryPod:
+			continue
+		case names.APIPod:
+			errs = append(errs, t.StopPod(ctx, &pod))
+		default:
+			errs = append(errs, t.StopPod(ctx, &pod), t.AbandonIfLost(ctx, &pod))
+		}
+		left = append(left, pod)
+	}
+	return left, errors.Join(errs...)
 }
 
 // DeleteNamespace destroys the tenant's data.

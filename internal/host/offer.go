@@ -72,7 +72,7 @@ func (o *Offer) Credentials(ctx context.Context) (*corev1.Secret, error) {
 		o.create(ctx, &corev1.ServiceAccount{ObjectMeta: o.owned(name), AutomountServiceAccountToken: new(false)}),
 		o.create(ctx, &rbacv1.Role{ObjectMeta: o.owned(name), Rules: []rbacv1.PolicyRule{
 			core("configmaps", "list"),
-			core("pods", "get", "create", "delete"),
+			core("pods", "get", "list", "create", "delete"),
 			core("pods/exec", "get", "create"),
 			core("namespaces", "get", "delete"),
 			{APIGroups: []string{coordinationv1.GroupName}, Resources: []string{"leases"}, ResourceNames: []string{names.MoveOffer}, Verbs: []string{"get", "patch"}},

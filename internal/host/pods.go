@@ -118,7 +118,7 @@ func PodReady(pod *corev1.Pod) bool {
 // ContainerStatus returns the zero status if the pod or the container has none.
 func ContainerStatus(pod *corev1.Pod, name string) corev1.ContainerStatus {
 	if pod != nil {
-		for _, status := range pod.Status.ContainerStatuses {
+		for _, status := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses) {
 			if status.Name == name {
 				return status
 			}

@@ -40,6 +40,8 @@ type Machine struct {
 type State struct {
 	// Init is true if the bootstrap data was for kubeadm init.
 	Init bool `json:"init,omitempty"`
+	// Seeded is true of a first machine whose volume was filled from a backup, until it has joined.
+	Seeded bool `json:"seeded,omitempty"`
 	// Joined is true from when the volume holds a voting member's data until the member is removed.
 	Joined bool `json:"joined,omitempty"`
 	// Registered is true once the tenant has kubeadm's objects and the Node.
@@ -50,6 +52,7 @@ type State struct {
 	Released bool `json:"released,omitempty"`
 
 	RenewAt   time.Time `json:"renewAt,omitzero"`
+	ExpiresAt time.Time `json:"expiresAt,omitzero"`
 	DrainedAt time.Time `json:"drainedAt,omitzero"`
 	// RemovedAt is when the tenant was seen to do without this machine's data.
 	RemovedAt time.Time `json:"removedAt,omitzero"`

@@ -53,7 +53,7 @@ func (m *Machine) EnsureSecret(ctx context.Context, service *corev1.Service, api
 	if err != nil {
 		return err
 	}
-	return m.Update(ctx, func(s *State) { s.RenewAt = due.UTC() })
+	return m.Update(ctx, func(s *State) { s.RenewAt, s.ExpiresAt = due.UTC(), m.Rendered.Certificates.Expiry(files) })
 }
 
 // EnsurePullSecret keeps the machine's copy of its i-th image pull secret.

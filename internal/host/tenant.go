@@ -95,18 +95,23 @@ func (t Tenant) delete(ctx context.Context, object client.Object, options ...cli
 
 // Annotate sets the annotations at once, and leaves the object in hand as it is. An empty value removes one.
 func Annotate(ctx context.Context, api client.Writer, object client.Object, annotations map[string]string) error {
-	merged := labels.Merge(object.GetAnnotations(), annotations)
-	for key, value := range annotations {
-		if value == "" {
-			delete(merged, key)
-		}
-	}
-	if maps.Equal(merged, object.GetAnnotations()) {
+	wanted := merged(object.GetAnnotations(), annotations)
+	if maps.Equal(wanted, object.GetAnnotations()) {
 		return nil
 	}
 	changed := object.DeepCopyObject().(client.Object)
-	changed.SetAnnotations(merged)
+	changed.SetAnnotations(wanted)
 	return describe("annotating", object, api.Patch(ctx, changed, client.MergeFrom(object)))
+}
+
+func merged(annotations, changes map[string]string) map[string]string {
+	all := labels.Merge(annotations, changes)
+	for key, value := range changes {
+		if value == "" {
+			delete(all, key)
+		}
+	}
+	return all
 }
 
 func describe(doing string, object client.Object, err error) error {

@@ -45,14 +45,23 @@ func (m *Machine) Delete(ctx context.Context) error {
 	if m.RemovedAt.IsZero() {
 		return fmt.Errorf("machine %s is kept: the tenant may still need its data", m.NodeName())
 	}
-	claim, err := m.FindVolume(ctx)
-	if err != nil {
+	if err := m.deleteVolume(ctx); err != nil {
 		return err
 	}
-	if claim != nil {
-		if err := m.delete(ctx, claim); err != nil {
-			return err
-		}
-	}
 	return m.delete(ctx, m.record)
+}
+
+func (m *Machine) createVolume(ctx context.Context) error {
+	if claim, err := m.FindVolume(ctx); claim != nil || err != nil {
+		return err
+	}
+	return m.create(ctx, m.Rendered.Volume.DeepCopy())
+}
+
+func (m *Machine) deleteVolume(ctx context.Context) error {
+	claim, err := m.FindVolume(ctx)
+	if claim == nil {
+		return err
+	}
+	return m.delete(ctx, claim)
 }

@@ -129,8 +129,8 @@ func (w Workloads) ensureNetwork(ctx context.Context) error {
 	)
 }
 
-// StopPods gives each workload at most the usual grace period, and returns the pods that still exist.
-func (w Workloads) StopPods(ctx context.Context) ([]corev1.Pod, error) {
+// StopWorkloads gives each workload at most the usual grace period, and returns the pods that still exist.
+func (w Workloads) StopWorkloads(ctx context.Context) ([]corev1.Pod, error) {
 	var pods corev1.PodList
 	if err := w.Live.List(ctx, &pods, client.InNamespace(w.Namespace)); err != nil {
 		return nil, fmt.Errorf("listing the workloads: %w", err)

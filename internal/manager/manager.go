@@ -20,26 +20,29 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/capn-provider/capn/controllers"
+	"github.com/capn-provider/capn/internal/metrics"
 )
 
 const name = "capn-manager"
 
 // Options are the manager's flags. Those that other Cluster API providers have keep their names and defaults.
 type Options struct {
-	agentImage, policyFile                    string
-	imageMirror, moveSourceURL                string
-	namespace, watchFilter                    string
-	healthAddr, profilerAddr                  string
-	leaderElect                               bool
-	leaseDuration, renewDeadline, retryPeriod time.Duration
-	syncPeriod                                time.Duration
-	clusterWorkers, machineWorkers            int
-	qps                                       float32
-	burst                                     int
-	diagnostics                               flags.ManagerOptions
-	logging                                   *logs.Options
+	agentImage, policyFile                      string
+	imageMirror, moveSourceURL                  string
+	namespace, watchFilter                      string
+	healthAddr, profilerAddr                    string
+	leaderElect                                 bool
+	leaseDuration, renewDeadline, retryPeriod   time.Duration
+	syncPeriod, upkeepPeriod                    time.Duration
+	clusterWorkers, machineWorkers, dataWorkers int
+	qps                                         float32
+	burst                                       int
+	diagnostics                                 flags.ManagerOptions
+	logging                                     *logs.Options
 }
 
 // AddFlags binds the options to fs.
@@ -59,6 +62,8 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.DurationVar(&o.syncPeriod, "sync-period", 10*time.Minute, "How often every object is reconciled without an event.")
 	fs.IntVar(&o.clusterWorkers, "nestedcluster-concurrency", 10, "NestedClusters to reconcile at once.")
 	fs.IntVar(&o.machineWorkers, "nestedmachine-concurrency", 20, "NestedMachines to reconcile at once.")
+	fs.IntVar(&o.dataWorkers, "data-concurrency", 4, "Backups to take at once. As many restores, and as many looks at an etcd, can run beside them.")
+	fs.DurationVar(&o.upkeepPeriod, "etcd-upkeep-period", time.Minute, "How often each tenant's etcd is measured, and defragmented if that pays.")
 	fs.Float32Var(&o.qps, "kube-api-qps", 100, "Requests per second to the API server.")
 	fs.IntVar(&o.burst, "kube-api-burst", 200, "Requests in one burst to the API server.")
 	flags.AddManagerOptions(fs, &o.diagnostics)
@@ -81,10 +86,19 @@ func (o *Options) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	sizes := &metrics.Etcd{}
 	err = errors.Join(
 		controllers.ClusterReconciler{Provider: provider}.Setup(ctx, mgr, workers(o.clusterWorkers)),
 		controllers.MachineReconciler{Provider: provider}.Setup(ctx, mgr, workers(o.machineWorkers)),
 		controllers.TemplateReconciler{Provider: provider}.Setup(mgr),
+		controllers.BackupReconciler{Provider: provider}.Setup(mgr, workers(o.dataWorkers)),
+		controllers.ScheduleReconciler{Provider: provider}.Setup(mgr, workers(o.dataWorkers)),
+		controllers.RestoreReconciler{Provider: provider}.Setup(mgr, workers(o.dataWorkers)),
+		controllers.UpkeepReconciler{Provider: provider, Period: max(o.upkeepPeriod, time.Second), Sizes: sizes}.Setup(mgr, workers(o.dataWorkers)),
+		// Only the leader runs this, so no series is reported twice.
+		mgr.Add(manager.RunnableFunc(func(context.Context) error {
+			return ctrlmetrics.Registry.Register(metrics.Collector{Cache: mgr.GetClient(), Etcd: sizes})
+		})),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("ping", healthz.Ping),
 	)
@@ -108,13 +122,13 @@ func (o *Options) newManager() (ctrl.Manager, error) {
 		return nil, err
 	}
 	o.tune(config)
-	_, metrics, err := flags.GetManagerOptions(o.diagnostics)
+	_, diagnostics, err := flags.GetManagerOptions(o.diagnostics)
 	if err != nil {
 		return nil, err
 	}
 	options := controllers.ManagerOptions(o.namespace)
 	options.Cache.SyncPeriod = &o.syncPeriod
-	options.Metrics = *metrics
+	options.Metrics = *diagnostics
 	options.HealthProbeBindAddress, options.PprofBindAddress = o.healthAddr, o.profilerAddr
 	options.LeaderElection, options.LeaderElectionID, options.LeaderElectionReleaseOnCancel = o.leaderElect, name, true
 	options.LeaseDuration, options.RenewDeadline, options.RetryPeriod = &o.leaseDuration, &o.renewDeadline, &o.retryPeriod

@@ -21,9 +21,6 @@ import (
 // copyTimeout ends a stream that has gone silent. The next attempt keeps what has arrived.
 const copyTimeout = 15 * time.Minute
 
-// program is where the image has this program.
-const program = "/capn"
-
 func (t Transfer) startCouriers(ctx context.Context, offer *host.Offer, volumes []pair) error {
 	return await(ctx, func(ctx context.Context) (pending string, _ error) {
 		for _, p := range volumes {
@@ -101,12 +98,12 @@ func (t Transfer) copy(ctx context.Context, p pair, final bool) error {
 
 	sent := make(chan error, 1)
 	go func() {
-		command := []string{program, names.VolumePod, "send", fmt.Sprintf("--final=%t", final)}
+		command := []string{names.Program, names.VolumePod, "send", fmt.Sprintf("--final=%t", final)}
 		sent <- t.Tunnels(config).Exec(sending, courier(p.from), command, inventory, sentBlocks)
 		_, _ = sentBlocks.Close(), inventory.Close()
 	}()
 	receipt := &volumesync.Receipt{Sender: sentInventory}
-	err := t.Exec(ctx, courier(p.to), []string{program, names.VolumePod, "receive"}, blocks, receipt)
+	err := t.Exec(ctx, courier(p.to), []string{names.Program, names.VolumePod, "receive"}, blocks, receipt)
 	err = cmp.Or(err, receipt.Check())
 	defer func() { _, _ = sentInventory.Close(), blocks.Close() }()
 	select {

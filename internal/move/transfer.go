@@ -1,6 +1,7 @@
 package move
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,7 +79,7 @@ func (t Transfer) Run(ctx context.Context, say func(string)) error {
 		}
 	}
 	say("The tenant is stopped while its last changes are copied")
-	if err := stopSource(ctx, pairs); err != nil {
+	if err := cmp.Or(stopSource(ctx, pairs), offer.DropTunnels(ctx)); err != nil {
 		return err
 	}
 	if err := t.copyAll(ctx, volumes, true); err != nil {

@@ -45,8 +45,14 @@ const (
 	WorkerAccount = "capn.worker"
 )
 
-// VolumePod is the pod label of the pod that copies a machine's volume in a move, and the command that it runs.
+// VolumePod is the pod label of the pod that fills or copies a machine's volume, and the command that it runs.
 const VolumePod = "volume"
+
+// RecoveryPod is the pod label of the pod in which a surviving etcd member gives up its peers.
+const RecoveryPod = "recovery"
+
+// Program is where the provider's image has its binary.
+const Program = "/capn"
 
 const (
 	// EndpointService is the Service in every host namespace that leads to the tenant's API servers.
@@ -128,8 +134,11 @@ func PeerURL(host, namespace string) string {
 // ShadowPod is the name of a component's pod in the tenant. KubeadmControlPlane looks it up in this format.
 func ShadowPod(component, node string) string { return component + "-" + node }
 
+// ProviderScheme begins the provider ID of every virtual node.
+const ProviderScheme = "nested://"
+
 // ProviderID identifies a machine's Node. It holds nothing that clusterctl move changes.
-func ProviderID(tenantID, machine string) string { return "nested://" + tenantID + "/" + machine }
+func ProviderID(tenantID, machine string) string { return ProviderScheme + tenantID + "/" + machine }
 
 func withHash(readable, identity string, maxLength int) string {
 	suffix := fmt.Sprintf("-%.4x", sha256.Sum256([]byte(identity)))

@@ -48,7 +48,7 @@ func (j *job) input() (podrender.Input, bool) {
 			ObjectMeta: meta,
 			Spec:       clusterv1.ClusterSpec{ClusterNetwork: around.ClusterNetwork, ControlPlaneEndpoint: around.ControlPlaneEndpoint},
 		},
-		NestedCluster: j.nestedCluster(meta, around.InfrastructureRef.Name),
+		NestedCluster: j.nestedCluster(meta, around),
 		Machine: &clusterv1.Machine{
 			ObjectMeta: metav1.ObjectMeta{Namespace: meta.Namespace, Name: j.name() + machineSuffix},
 			Spec:       clusterv1.MachineSpec{Version: j.version(cmp.Or(spec.Version, around.Topology.Version))},
@@ -108,9 +108,9 @@ func (j *job) findCluster() *manifest {
 	return unbound.namedOrOnly(j.name())
 }
 
-func (j *job) nestedCluster(cluster metav1.ObjectMeta, name string) *infrav1.NestedCluster {
+func (j *job) nestedCluster(cluster metav1.ObjectMeta, around clusterSpec) *infrav1.NestedCluster {
 	nested := &infrav1.NestedCluster{ObjectMeta: cluster}
-	if m := j.all.beside(j.controlPlane, nestedClusterKind).namedOrOnly(cmp.Or(name, cluster.Name)); m != nil {
+	if m := j.all.beside(j.controlPlane, nestedClusterKind).namedOrOnly(cmp.Or(around.InfrastructureRef.Name, cluster.Name)); m != nil {
 		object, _ := read[withSpec[json.RawMessage]](j, m)
 		nested.Name = m.Metadata.Name
 		nested.Spec, _ = readStrictly[infrav1.NestedClusterSpec](j, m, object.Spec)
@@ -118,6 +118,7 @@ func (j *job) nestedCluster(cluster metav1.ObjectMeta, name string) *infrav1.Nes
 		j.warn("NestedCluster: not in the input, so a default one stands in")
 	}
 	spec := &nested.Spec
+	j.refuse(podrender.CheckWorkersEndpoint(spec.ClusterSettings, cmp.Or(spec.ControlPlaneEndpoint.Host, around.ControlPlaneEndpoint.Host, spec.Endpoint.Host)))
 	spec.TenantID = cmp.Or(spec.TenantID, standInTenantID)
 	spec.HostNamespace = cmp.Or(spec.HostNamespace, names.HostNamespace(nested.Namespace, nested.Name, spec.TenantID))
 	spec.ControlPlaneEndpoint = cmp.Or(spec.ControlPlaneEndpoint,

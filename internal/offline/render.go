@@ -111,6 +111,10 @@ func (j *job) render() []*corev1.Pod {
 	machine, warnings := j.check(first)
 	j.warnings = appendNew(j.warnings, warnings...)
 	j.checkJoin(first)
+	if machine != nil && machine.Workers != nil {
+		_, _, err := podrender.Konnectivity(podrender.Input{NestedCluster: first.NestedCluster, ImageMirror: first.ImageMirror}, machine.ControllersPod)
+		j.refuse(err)
+	}
 	if len(j.problems) > 0 {
 		return nil
 	}

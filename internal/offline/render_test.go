@@ -182,3 +182,15 @@ func TestOtherProblemsShowBesideAPatchFromASecret(t *testing.T) {
 
 	assert.Equal(t, `format: "ignition" is not supported; set kubeadmConfigSpec.format to cloud-config`, got.refusal)
 }
+
+func TestExternalWorkersAreCheckedAsByTheManager(t *testing.T) {
+	flavor, err := os.ReadFile("../../templates/cluster-template-external-workers.yaml")
+	require.NoError(t, err)
+	text := strings.ReplaceAll(string(flavor), "${CLUSTER_NAME}", "demo")
+	assert.Contains(t, run(offline.Options{}, text).stdout, "name: egress")
+
+	got := run(offline.Options{}, strings.NewReplacer("${ENDPOINT_TYPE:=LoadBalancer}", "ClusterIP",
+		"type: External", "{type: External, external: {konnectivity: {serverImage: NOT AN IMAGE}}}").Replace(text))
+	assert.Contains(t, got.refusal, "spec.endpoint: external workers cannot reach")
+	assert.Contains(t, got.refusal, "konnectivity.serverImage")
+}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"sigs.k8s.io/cluster-api/util/certs"
 )
 
 // Complete returns files with each of the plan's leaves issued anew if it is missing, lacks a SAN, comes from
@@ -66,4 +67,16 @@ func satisfies(leaf, ca *x509.Certificate, req Request) bool {
 		}
 	}
 	return leaf.CheckSignatureFrom(ca) == nil
+}
+
+// Expiry is when the first of the plan's leaves, or of their CAs, expires.
+func (p Plan) Expiry(files Files) (first time.Time) {
+	for _, req := range p.Leaves {
+		for _, name := range []string{req.Name, req.CA} {
+			if cert, err := certs.DecodeCertPEM(files[SecretKey(name+".crt")]); err == nil && (first.IsZero() || cert.NotAfter.Before(first)) {
+				first = cert.NotAfter
+			}
+		}
+	}
+	return first
 }

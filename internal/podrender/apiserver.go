@@ -79,6 +79,8 @@ func (r *renderer) addEtcdClientFlags(c *component) {
 	if len(external.Endpoints) == 0 {
 		r.refuse(field+".endpoints", "is empty; list the etcd cluster's client URLs")
 	}
+	// With kubeadm's /registry, two tenants on one etcd would be one cluster.
+	c.defaults = append(c.defaults, flag{"etcd-prefix", "/capn/" + r.in.NestedCluster.Spec.TenantID})
 	for _, setting := range []struct{ flag, field, value string }{
 		{"etcd-servers", "endpoints", strings.Join(external.Endpoints, ",")},
 		{"etcd-cafile", "caFile", external.CAFile},

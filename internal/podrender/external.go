@@ -3,6 +3,7 @@ package podrender
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"path"
 	"slices"
 	"strings"
@@ -22,6 +23,7 @@ const (
 	egressFlag       = "egress-selector-config-file"
 	egressConfigPath = "/etc/kubernetes/egress-external-workers.yaml"
 	reconcilerFlag   = "endpoint-reconciler-type"
+	rangesFlag       = "service-cluster-ip-range"
 	dnsPatchTarget   = "corednsdeployment"
 )
 
@@ -48,6 +50,9 @@ egressSelections: [{name: cluster, connection: {proxyProtocol: HTTPConnect, tran
 
 	if c.flags.addDefaults(flag{reconcilerFlag, "none"}); c.flags.value(reconcilerFlag) != "none" {
 		r.refuse(c.flagField(reconcilerFlag), "would publish a pod's address, which external workers cannot reach; remove the flag")
+	}
+	if !sameRanges(strings.Split(c.flags.value(rangesFlag), ","), strings.Split(r.network.services, ",")) {
+		r.refuse(c.flagField(rangesFlag), "the workers' DNS address comes from the Cluster; remove the flag, and set spec.clusterNetwork.services there")
 	}
 	// It is the only address that a virtual node has here.
 	if types := c.flags.list(addressTypesFlag); len(types) > 0 && !slices.Contains(types, string(corev1.NodeHostName)) {
@@ -119,4 +124,22 @@ func (r *renderer) dnsDeployment(patches []patch) *appsv1.Deployment {
 		deployment = cmp.Or(patched(r, item(r.node.field+".patches", p.file), "the Deployment", deployment, p), deployment)
 	}
 	return deployment
+}
+
+// CheckWorkersEndpoint refuses, for a tenant with external workers, an endpoint that no machine outside the super
+// cluster could use. An empty host is one that is yet to be assigned.
+func CheckWorkersEndpoint(settings infrav1.ClusterSettings, host string) error {
+	const remedy = "create the cluster with endpoint type LoadBalancer or NodePort, and a host that workers reach"
+	address, err := netip.ParseAddr(host)
+	kind, name := settings.Endpoint.Type, "."+dnsName(host)
+	switch {
+	case settings.Workers.Type != infrav1.WorkersExternal:
+	case kind.Routed():
+		return fmt.Errorf("spec.endpoint.type: %s routes by host name, and the pods of external workers call the API by its address; %s", kind, remedy)
+	case host == "" && cmp.Or(kind, infrav1.EndpointClusterIP) == infrav1.EndpointClusterIP:
+		return fmt.Errorf("spec.endpoint: external workers cannot reach a ClusterIP of the super cluster; %s", remedy)
+	case err == nil && !address.IsGlobalUnicast(), strings.HasSuffix(name, ".localhost"), strings.HasSuffix(name, ".svc"), strings.HasSuffix(name, ".svc.cluster.local"):
+		return fmt.Errorf("spec.endpoint.host: %s does not lead to the super cluster from another machine; %s", host, remedy)
+	}
+	return nil
 }

@@ -168,6 +168,7 @@ func TestSettingsThatWouldCutOffWorkersAreRefused(t *testing.T) {
 	for want, change := range map[string]option{
 		"extraArgs[egress-selector-config-file]: with external workers": withArg(names.APIServer, "egress-selector-config-file=/etc/egress.yaml"),
 		"extraArgs[endpoint-reconciler-type]: would publish":            withArg(names.APIServer, "endpoint-reconciler-type=lease"),
+		"extraArgs[service-cluster-ip-range]: the workers' DNS":         withArg(names.APIServer, "service-cluster-ip-range=172.20.0.0/16"),
 		"clusterNetwork.services: 10.0.0.0/29 has no tenth address":     withNetworks([]string{"10.0.0.0/29"}, nil, ""),
 		"patches[corednsdeployment.yaml]: unknown field":                withPatch("corednsdeployment.yaml", "spec: {copies: 5}"),
 	} {

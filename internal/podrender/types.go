@@ -75,3 +75,25 @@ type Machine struct {
 	// pki.SecretKey, the kubeconfigs, and the user's files that a container mounts.
 	Files pki.Files `json:"-"`
 }
+
+// WorkersType is that of the tenant for which the machine was rendered.
+func (m *Machine) WorkersType() infrav1.WorkersType {
+	switch {
+	case m.DNS != nil:
+		return infrav1.WorkersVirtual
+	case m.Workers != nil:
+		return infrav1.WorkersExternal
+	}
+	return infrav1.WorkersNone
+}
+
+// Flag returns the value that a container of the api pod is given for a flag, or "".
+func (m *Machine) Flag(container, name string) string {
+	for _, c := range m.APIPod.Spec.Containers {
+		if c.Name == container && len(c.Command) > 0 {
+			parsed, _ := parseFlags(c.Command[1:])
+			return parsed.value(name)
+		}
+	}
+	return ""
+}

@@ -38,12 +38,12 @@ func sameRanges(a, b []string) bool {
 }
 
 func (r *renderer) checkVirtualAPIServer(c *component) {
-	const ranges, disabled = "service-cluster-ip-range", "disable-admission-plugins"
+	const disabled = "disable-admission-plugins"
 	if !r.virtualWorkers() {
 		return
 	}
-	if !sameRanges(strings.Split(c.flags.value(ranges), ","), strings.Split(r.network.services, ",")) {
-		r.refuse(c.flagField(ranges), "with virtual workers a Service's address is the super cluster's; remove the flag")
+	if !sameRanges(strings.Split(c.flags.value(rangesFlag), ","), strings.Split(r.network.services, ",")) {
+		r.refuse(c.flagField(rangesFlag), "with virtual workers a Service's address is the super cluster's; remove the flag")
 	}
 	if slices.Contains(c.flags.list(disabled), "MutatingAdmissionWebhook") {
 		r.refuse(c.flagField(disabled), "with virtual workers a webhook gives each Service its address; leave MutatingAdmissionWebhook on")

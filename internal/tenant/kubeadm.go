@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-const configName = "kubeadm-config"
+const configName, configKey = "kubeadm-config", "ClusterConfiguration"
 
 var (
 	bootstrappers = group("system:bootstrappers:kubeadm:default-node-token")
@@ -42,9 +42,12 @@ func Initialize(ctx context.Context, api kubernetes.Interface, clusterConfigurat
 
 // Essentials are the objects that every tenant has.
 func Essentials(clusterConfiguration string) []client.Object {
-	config := &corev1.ConfigMap{ObjectMeta: inSystem(configName), Data: map[string]string{"ClusterConfiguration": clusterConfiguration}}
 	return append([]client.Object{
 		clusterBinding("kubeadm:cluster-admins", "cluster-admin", group("kubeadm:cluster-admins")),
 		clusterBinding("kubeadm:apiserver-kubelet-client", "system:kubelet-api-admin", rbacv1.Subject{Kind: rbacv1.UserKind, Name: "kube-apiserver-kubelet-client"}),
-	}, readableBy("kubeadm:nodes-kubeadm-config", config, bootstrappers, nodes)...)
+	}, readableBy("kubeadm:nodes-kubeadm-config", kubeadmConfig(clusterConfiguration), bootstrappers, nodes)...)
+}
+
+func kubeadmConfig(text string) *corev1.ConfigMap {
+	return &corev1.ConfigMap{ObjectMeta: inSystem(configName), Data: map[string]string{configKey: text}}
 }

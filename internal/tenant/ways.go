@@ -17,7 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/kubernetes"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -33,12 +32,24 @@ type Ways struct {
 	// APIAddresses, all of one family, and APIPort are what the Service named kubernetes leads to.
 	APIAddresses []netip.Addr
 	APIPort      int32
-	Konnectivity clusterv1.APIEndpoint
-	AgentImage   string
+	Agents       Agents
 }
 
-// Ensure puts back the fields that it sets, and leaves those that others have added.
+// Agents are konnectivity's, and connect to the servers at Host and Port.
+type Agents struct {
+	Image, Host string
+	Port        int32
+}
+
+// Ensure puts back the fields that it sets, and leaves those that others have added. It passes over a part that is empty.
 func (w Ways) Ensure(ctx context.Context, api kubernetes.Interface) error {
+	return errors.Join(w.ensureEndpoints(ctx, api), w.Agents.ensure(ctx, api))
+}
+
+func (w Ways) ensureEndpoints(ctx context.Context, api kubernetes.Interface) error {
+	if len(w.APIAddresses) == 0 {
+		return nil
+	}
 	meta := metav1.ObjectMeta{Name: "kubernetes", Labels: map[string]string{discoveryv1.LabelServiceName: "kubernetes", discoveryv1.LabelSkipMirror: "true"}}
 	slice := &discoveryv1.EndpointSlice{
 		TypeMeta: metav1.TypeMeta{APIVersion: discoveryv1.SchemeGroupVersion.String(), Kind: "EndpointSlice"}, ObjectMeta: meta,
@@ -58,23 +69,31 @@ func (w Ways) Ensure(ctx context.Context, api kubernetes.Interface) error {
 	return errors.Join(
 		apply(ctx, api.DiscoveryV1().EndpointSlices(metav1.NamespaceDefault), slice),
 		apply(ctx, api.CoreV1().Endpoints(metav1.NamespaceDefault), endpoints),
+	)
+}
+
+func (a Agents) ensure(ctx context.Context, api kubernetes.Interface) error {
+	if a == (Agents{}) {
+		return nil
+	}
+	return errors.Join(
 		createAll(ctx, api, []client.Object{
 			clusterBinding(KonnectivityServer, "system:auth-delegator", rbacv1.Subject{Kind: rbacv1.UserKind, Name: KonnectivityServer}),
 			&corev1.ServiceAccount{ObjectMeta: inSystem(KonnectivityAgent)},
 		}),
-		apply(ctx, api.AppsV1().DaemonSets(metav1.NamespaceSystem), w.agents()),
+		apply(ctx, api.AppsV1().DaemonSets(metav1.NamespaceSystem), a.daemonSet()),
 	)
 }
 
-func (w Ways) agents() *appsv1.DaemonSet {
+func (a Agents) daemonSet() *appsv1.DaemonSet {
 	const tokenDir, loopback = "/var/run/secrets/konnectivity", "127.0.0.1"
 	probe := func(path string) *corev1.Probe {
 		return &corev1.Probe{TimeoutSeconds: 15, ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Host: loopback, Port: intstr.FromInt32(8093), Path: path}}}
 	}
 	return onEveryWorker(KonnectivityAgent, corev1.Container{
-		Name: KonnectivityAgent, Image: w.AgentImage,
+		Name: KonnectivityAgent, Image: a.Image,
 		Args: []string{
-			"--proxy-server-host=" + w.Konnectivity.Host, "--proxy-server-port=" + strconv.Itoa(int(w.Konnectivity.Port)),
+			"--proxy-server-host=" + a.Host, "--proxy-server-port=" + strconv.Itoa(int(a.Port)),
 			"--ca-cert=" + accountDir + "/ca.crt", "--service-account-token-path=" + tokenDir + "/token",
 			// A call to a kubelet goes through the agent of its own node.
 			"--agent-identifiers=host=$(NODE_IP)&host=$(NODE_NAME)",

@@ -63,7 +63,7 @@ func Receive(dir string, in io.Reader, out io.Writer) error {
 		return errors.Join(errors.New("an earlier copy is still running"), err)
 	}
 	defer alone.Close() //nolint:errcheck // the lock ends with the process too
-	if lock, err := lockOutEtcd(dir); err == nil {
+	if lock, err := LockOutEtcd(dir); err == nil {
 		defer lock.Close() //nolint:errcheck // as above
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err

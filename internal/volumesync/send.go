@@ -20,7 +20,7 @@ func Send(dir string, final bool, in io.Reader, out io.Writer) error {
 	}
 	defer root.Close() //nolint:errcheck // it is only read
 	if final {
-		lock, err := lockOutEtcd(dir)
+		lock, err := LockOutEtcd(dir)
 		if err != nil {
 			return err
 		}

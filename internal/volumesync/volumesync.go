@@ -86,8 +86,8 @@ func hashBlocks(root *os.Root, path string) ([]hash, error) {
 	return readBlocks(root, path, func(int, []byte, hash) error { return nil })
 }
 
-// lockOutEtcd takes the lock that etcd holds on its database while it runs.
-func lockOutEtcd(dir string) (*flock.Flock, error) {
+// LockOutEtcd takes the lock that etcd holds on its database while it runs.
+func LockOutEtcd(dir string) (*flock.Flock, error) {
 	lock := flock.New(filepath.Join(dir, database), flock.SetFlag(os.O_RDONLY))
 	if locked, err := lock.TryRLock(); err != nil {
 		return nil, err

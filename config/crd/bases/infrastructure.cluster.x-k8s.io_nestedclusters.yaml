@@ -233,8 +233,8 @@ spec:
                     the host that has it
                   rule: '!has(self.port) || has(self.host) || self.type != ''ClusterIP'''
               hibernated:
-                description: hibernated asks to stop the tenant's pods and keep its
-                  data. This release does not support it.
+                description: hibernated stops every pod of the tenant and keeps its
+                  data, its Machines and its addresses.
                 type: boolean
               hostNamespace:
                 description: |-
@@ -243,6 +243,13 @@ spec:
                   this object's namespace, name and tenantID.
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                type: string
+              initialRestore:
+                description: |-
+                  initialRestore names a NestedRestore from whose backup a new tenant takes its data and its keys.
+                  The tenant waits for it, and never starts empty. It has no effect once the tenant has had data.
+                maxLength: 253
+                minLength: 1
                 type: string
               superCluster:
                 description: |-
@@ -442,8 +449,8 @@ spec:
             description: status is what the manager last observed.
             properties:
               conditions:
-                description: conditions are Ready, EndpointReady, Movable, SyncerReady,
-                  WorkersCanJoin and Paused.
+                description: conditions are Ready, EndpointReady, EtcdHasRoom, Movable,
+                  SyncerReady, WorkersCanJoin and Paused.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -225,8 +225,8 @@ spec:
                           rule: '!has(self.port) || has(self.host) || self.type !=
                             ''ClusterIP'''
                       hibernated:
-                        description: hibernated asks to stop the tenant's pods and
-                          keep its data. This release does not support it.
+                        description: hibernated stops every pod of the tenant and
+                          keeps its data, its Machines and its addresses.
                         type: boolean
                       superCluster:
                         description: |-

@@ -370,6 +370,12 @@ spec:
                 description: agentVersion is the tag or digest of the vn-agent's image.
                   A machine keeps it for life.
                 type: string
+              certificatesExpireAt:
+                description: |-
+                  certificatesExpireAt is when the first of a control plane machine's certificates expires, its CAs included.
+                  The manager renews all but the CAs before then.
+                format: date-time
+                type: string
               conditions:
                 description: conditions are Ready, SettingsHonoured and Paused.
                 items:

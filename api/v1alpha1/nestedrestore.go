@@ -1,0 +1,94 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// NestedRestore replaces a tenant's etcd with a backup, or rebuilds it from one surviving member.
+// A tenant acts on a name once: for another restore, use another name.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:categories=cluster-api
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.spec.clusterName`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type NestedRestore struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec says what to restore. It cannot be changed.
+	// +required
+	Spec NestedRestoreSpec `json:"spec"`
+
+	// status is what the manager last observed.
+	// +optional
+	Status NestedRestoreStatus `json:"status,omitempty,omitzero"`
+}
+
+// NestedRestoreSpec is a tenant and one source of data.
+//
+// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="a NestedRestore cannot be changed; delete it and create another"
+// +kubebuilder:validation:XValidation:rule="[has(self.backupName), has(self.stored), has(self.survivor)].filter(set, set).size() == 1",message="set one of backupName, stored and survivor"
+type NestedRestoreSpec struct {
+	// clusterName is a Cluster in this object's namespace.
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	ClusterName string `json:"clusterName"`
+
+	// backupName is a NestedBackup in this object's namespace. Every write made after it is lost.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	BackupName string `json:"backupName,omitempty"`
+
+	// stored is a backup that needs no NestedBackup.
+	// +optional
+	Stored *StoredBackup `json:"stored,omitempty"`
+
+	// survivor is the control plane Machine whose etcd is to carry on alone after a loss of quorum.
+	// The other control plane Machines are deleted with their volumes. It is refused while etcd has a quorum.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Survivor string `json:"survivor,omitempty"`
+}
+
+// StoredBackup is one object in a store.
+type StoredBackup struct {
+	// store holds the backup.
+	// +required
+	Store BackupStore `json:"store"`
+
+	// object is the backup's whole key in the bucket, the prefix included.
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1024
+	Object string `json:"object"`
+}
+
+// NestedRestoreStatus is the observed state of a NestedRestore.
+type NestedRestoreStatus struct {
+	// conditions are Ready and Paused.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=32
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// GetConditions returns the conditions.
+func (r *NestedRestore) GetConditions() []metav1.Condition { return r.Status.Conditions }
+
+// SetConditions replaces the conditions.
+func (r *NestedRestore) SetConditions(conditions []metav1.Condition) {
+	r.Status.Conditions = conditions
+}
+
+// NestedRestoreList is a list of NestedRestores.
+// +kubebuilder:object:root=true
+type NestedRestoreList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []NestedRestore `json:"items"`
+}

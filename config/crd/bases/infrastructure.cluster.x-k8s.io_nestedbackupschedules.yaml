@@ -1,0 +1,241 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  name: nestedbackupschedules.infrastructure.cluster.x-k8s.io
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  names:
+    categories:
+    - cluster-api
+    kind: NestedBackupSchedule
+    listKind: NestedBackupScheduleList
+    plural: nestedbackupschedules
+    singular: nestedbackupschedule
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.clusterName
+      name: Cluster
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .spec.schedule
+      name: Schedule
+      type: string
+    - jsonPath: .status.lastBackupAt
+      name: Last Backup
+      type: date
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          NestedBackupSchedule makes a NestedBackup at once and then on a schedule, and removes the oldest from the store.
+          It moves and is deleted with its Cluster. Its backups are not.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec says what to back up, where and when.
+            properties:
+              clusterName:
+                description: clusterName is a Cluster in this object's namespace.
+                maxLength: 63
+                minLength: 1
+                type: string
+              keep:
+                default: 7
+                description: keep is how many of this schedule's backups stay in the
+                  store. Older ones go only after a new one is verified.
+                format: int32
+                maximum: 1000
+                minimum: 1
+                type: integer
+              schedule:
+                description: schedule is in cron's five fields and in UTC, or a word
+                  such as @daily or "@every 6h".
+                maxLength: 128
+                minLength: 1
+                type: string
+                x-kubernetes-validations:
+                - message: schedule is in UTC; remove the time zone
+                  rule: '!self.contains(''TZ'')'
+              store:
+                description: store is where the backups go.
+                properties:
+                  bucket:
+                    description: bucket must exist.
+                    pattern: ^[a-z0-9][-.a-z0-9]{1,61}[a-z0-9]$
+                    type: string
+                  credentialsSecretName:
+                    description: |-
+                      credentialsSecretName is a Secret in this object's namespace with the keys AWS_ACCESS_KEY_ID and
+                      AWS_SECRET_ACCESS_KEY, and optionally AWS_SESSION_TOKEN and ca.crt. Only the manager reads it.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  encryptionKeySecretRef:
+                    description: |-
+                      encryptionKeySecretRef holds what age-keygen writes. The first key encrypts, and any decrypts.
+                      Keep a copy outside the cluster: no backup can be read without it.
+                    properties:
+                      key:
+                        default: value
+                        description: key is the entry to read.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      name:
+                        description: name is the Secret's name.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  endpoint:
+                    description: endpoint is the service's URL, such as https://s3.eu-west-1.amazonaws.com.
+                    maxLength: 300
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write endpoint as https://HOST[:PORT], without the
+                        bucket
+                      rule: self.matches('^https?://[^/@?# ]+/?$')
+                  prefix:
+                    description: prefix is a folder in the bucket.
+                    maxLength: 256
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write prefix as folders of letters, digits, dots, dashes
+                        and underscores, such as backups/eu
+                      rule: self.matches('^([-_a-zA-Z0-9][-._a-zA-Z0-9]*(/|$))*$')
+                  region:
+                    description: region is the bucket's. By default the service is
+                      asked.
+                    maxLength: 63
+                    pattern: ^[-_a-zA-Z0-9]+$
+                    type: string
+                required:
+                - bucket
+                - credentialsSecretName
+                - encryptionKeySecretRef
+                - endpoint
+                type: object
+              suspend:
+                description: suspend stops new backups.
+                type: boolean
+            required:
+            - clusterName
+            - schedule
+            - store
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .clusterName
+              message: clusterName cannot be changed; create another schedule
+              rule: self.clusterName == oldSelf.clusterName
+          status:
+            description: status is what the manager last observed.
+            properties:
+              conditions:
+                description: conditions are Ready and Paused.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              lastBackup:
+                description: lastBackup names the newest complete NestedBackup.
+                type: string
+              lastBackupAt:
+                description: lastBackupAt is when that was taken.
+                format: date-time
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name becomes a label's value; use at most 63 characters
+          rule: size(self.metadata.name) <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,60 @@
+package controllers
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/collections"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/health"
+	"github.com/capn-provider/capn/internal/host"
+)
+
+// recoveryPatience is how long the last Machines are awaited, once most of the control plane has recovered. After that it
+// is for MachineHealthCheck to replace them.
+const recoveryPatience = 5 * time.Minute
+
+// awaitRecovery keeps MachineHealthCheck silent after an adoption, while KubeadmControlPlane would remediate without its
+// safety checks, and after a stop, while the Machines' conditions tell of that.
+func (s *clusterScope) awaitRecovery(ctx context.Context) error {
+	annotations := s.nestedCluster.Annotations
+	reason, since := infrav1.AdoptingReason, annotations[infrav1.AdoptingAnnotation]
+	if woke := annotations[infrav1.WakingAnnotation]; woke != "" {
+		reason, since = infrav1.WakingReason, woke
+	}
+	if since == "" && s.arrival() == "" {
+		return nil
+	}
+	s.recovering = true
+	if !ptr.Deref(s.cluster.Status.Initialization.ControlPlaneInitialized, false) {
+		return health.Waiting(reason, "Waiting for Cluster API to reach the tenant at %s, which must lead to namespace %s of the super cluster",
+			s.nestedCluster.Spec.ControlPlaneEndpoint.String(), s.namespace.Name).After(2 * soon)
+	}
+	if restore, err := host.RestoreOf(s.namespace); err != nil {
+		return err
+	} else if restore.Step == host.Starting {
+		return health.Waiting(reason, "Waiting for NestedRestore %s to finish", restore.Name).After(slowly)
+	}
+	machines, err := collections.GetFilteredMachinesForCluster(ctx, s.Client, s.cluster, collections.ActiveMachines)
+	if err != nil {
+		return err
+	}
+	ailing := machines.Filter(func(m *clusterv1.Machine) bool { return !conditions.IsTrue(m, clusterv1.MachineReadyCondition) })
+	began, _ := time.Parse(time.RFC3339, since)
+	most := 2*len(ailing.Filter(util.IsControlPlaneMachine)) < len(machines.Filter(util.IsControlPlaneMachine))
+	if enough := len(ailing) == 0 || most && s.Clock.Since(began) > recoveryPatience; !enough {
+		return health.Waiting(reason, "Waiting for the Machines %v to be Ready", slices.Sorted(slices.Values(ailing.Names()))).After(2 * soon)
+	}
+	if err := s.completeArrival(ctx); err != nil {
+		return err
+	}
+	delete(annotations, infrav1.AdoptingAnnotation)
+	delete(annotations, infrav1.WakingAnnotation)
+	return nil
+}

@@ -1,0 +1,91 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/health"
+	"github.com/capn-provider/capn/internal/host"
+)
+
+func (s *tenantScope) hibernated() bool { return ptr.Deref(s.nestedCluster.Spec.Hibernated, false) }
+
+// awaitInitialRestore keeps KubeadmControlPlane from making keys of its own.
+func (s *clusterScope) awaitInitialRestore(context.Context) error {
+	name := s.nestedCluster.Spec.InitialRestore
+	if name == "" || s.founded() || s.provisioned() {
+		return nil
+	}
+	if restore, err := host.RestoreOf(s.namespace); restore.Step == host.Seeding || err != nil {
+		return err
+	}
+	return health.Waiting(infrav1.RestoringReason, "Waiting for NestedRestore %s to verify its backup; create it, or see its conditions", name)
+}
+
+// holdStill stops the tenant for a hibernation or a restore, and lets it start again afterwards.
+func (s *clusterScope) holdStill(ctx context.Context) error {
+	restore, err := host.RestoreOf(s.namespace)
+	var stopped *health.Finding
+	switch {
+	case err != nil:
+		return err
+	case restore.StopsTenant():
+		stopped = health.Waiting(infrav1.RestoringReason, "The tenant is stopped for NestedRestore %s. If that object is gone, create it again", restore.Name)
+	case s.hibernated():
+		stopped = health.Waiting(infrav1.HibernatedReason, "The tenant is stopped and keeps its data. Remove spec.hibernated to wake it")
+	default:
+		return s.letStart(ctx)
+	}
+	if !s.provisioned() {
+		return stopped
+	}
+	if s.namespace.Annotations[infrav1.StoppedAnnotation] == "" && conditions.IsTrue(s.cluster, clusterv1.ClusterInfrastructureReadyCondition) {
+		return health.Waiting(stopped.Reason, "Waiting for the Cluster to show that it is not ready, which silences MachineHealthCheck").After(soon)
+	}
+	if err := s.host().Amend(ctx, s.namespace, map[string]string{infrav1.StoppedAnnotation: stopped.Reason}); err != nil {
+		return err
+	}
+	pods, err := s.host().StopPods(ctx)
+	if err == nil && s.hibernated() {
+		var workloads []corev1.Pod
+		_, workloads, err = s.endWorkloads(ctx)
+		pods = slices.Concat(pods, workloads)
+	}
+	if err != nil || len(pods) == 0 {
+		for _, condition := range []string{infrav1.SyncerReadyCondition, infrav1.WorkersCanJoinCondition} {
+			conditions.Delete(s.nestedCluster, condition)
+		}
+		return cmp.Or[error](err, stopped)
+	}
+	return health.Waiting(stopped.Reason, "Waiting for the pods to stop, such as %s/%s on node %s", pods[0].Namespace, pods[0].Name, pods[0].Spec.NodeName).After(4 * soon)
+}
+
+// letStart first waits for the Machines to tell of the stop. Otherwise their old conditions would pass for a recovery.
+func (s *clusterScope) letStart(ctx context.Context) error {
+	if s.namespace.Annotations[infrav1.StoppedAnnotation] == "" {
+		return nil
+	}
+	machines, err := s.controlPlaneMachines(ctx)
+	if err != nil {
+		return err
+	}
+	waking := health.Waiting(infrav1.WakingReason, "Waiting for the machines to start").After(soon)
+	for _, machine := range machines {
+		if !annotations.HasPaused(machine) && conditions.IsTrue(machine, clusterv1.MachineReadyCondition) {
+			return waking
+		}
+	}
+	if err := s.annotate(ctx, s.nestedCluster, map[string]string{infrav1.WakingAnnotation: s.Clock.Now().UTC().Format(time.RFC3339)}); err != nil {
+		return err
+	}
+	return cmp.Or[error](s.host().Amend(ctx, s.namespace, map[string]string{infrav1.StoppedAnnotation: ""}), waking)
+}

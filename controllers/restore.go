@@ -1,0 +1,245 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/cluster-api/util/finalizers"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/etcddata"
+	"github.com/capn-provider/capn/internal/health"
+	"github.com/capn-provider/capn/internal/host"
+)
+
+// RestoreReconciler takes a tenant through the steps of a restore. It only asks for the stop and the start, which are
+// the NestedCluster's to make.
+type RestoreReconciler struct{ *Provider }
+
+type restoreScope struct {
+	tenantScope
+	request *infrav1.NestedRestore
+	// progress is the tenant's, and may be another request's.
+	progress host.Restore
+}
+
+// Setup registers the controller.
+func (r RestoreReconciler) Setup(mgr ctrl.Manager, options controller.Options) error {
+	return ctrl.NewControllerManagedBy(mgr).WithOptions(options).
+		For(&infrav1.NestedRestore{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).Complete(r)
+}
+
+// Reconcile implements reconcile.Reconciler.
+func (r RestoreReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	s := &restoreScope{tenantScope: tenantScope{Provider: r.Provider}, request: &infrav1.NestedRestore{}}
+	if err := r.Live.Get(ctx, req.NamespacedName, s.request); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	held := controllerutil.ContainsFinalizer(s.request, infrav1.NestedRestoreFinalizer)
+	if !held && (conditions.IsTrue(s.request, infrav1.ReadyCondition) || conditions.GetReason(s.request, infrav1.ReadyCondition) == infrav1.QuorumIntactReason) {
+		return ctrl.Result{}, nil
+	}
+	return s.serve(ctx, s.request, s.request.Spec.ClusterName, func(ctx context.Context) error {
+		err := s.awaitCluster(s.request.Spec.ClusterName)
+		if err == nil {
+			if err = run(ctx, s.reachHost, s.readProgress); err != nil {
+				return err
+			}
+			err = cmp.Or(s.belongToCluster(s.request), s.advance(ctx))
+		}
+		// The finalizer is only for a request that the tenant is busy with.
+		if asFinding(err) != nil && s.progress.Name != s.request.Name || err == nil {
+			controllerutil.RemoveFinalizer(s.request, infrav1.NestedRestoreFinalizer)
+		}
+		return err
+	})
+}
+
+func (s *restoreScope) readProgress(context.Context) (err error) {
+	s.progress, err = host.RestoreOf(s.namespace)
+	return err
+}
+
+func (s *restoreScope) recovery() bool { return s.request.Spec.Survivor != "" }
+
+// advance returns nil when nothing is left to do.
+func (s *restoreScope) advance(ctx context.Context) error {
+	deleting := !s.request.DeletionTimestamp.IsZero()
+	switch {
+	case s.progress.Name != s.request.Name && deleting:
+		return nil
+	case s.progress.Name != s.request.Name:
+		return s.begin(ctx)
+	case deleting && s.progress.Step != host.Writing:
+		return s.giveUp(ctx)
+	}
+	controllerutil.AddFinalizer(s.request, infrav1.NestedRestoreFinalizer) // it may have been made again
+	switch s.progress.Step {
+	case host.Seeding:
+		return s.seed(ctx)
+	case host.Preparing:
+		if s.recovery() {
+			return s.then(ctx, s.checkSurvivor(ctx), host.Stopping)
+		}
+		return s.then(ctx, s.stageWhileRunning(ctx), host.Stopping)
+	case host.Stopping:
+		return s.then(ctx, s.awaitStop(ctx), host.Writing)
+	case host.Writing:
+		write := s.replaceData
+		if s.recovery() {
+			write = s.forceSurvivor
+		}
+		return s.then(ctx, run(ctx, s.awaitStop, write, s.resetJoiners, s.stopHelpers), host.Starting)
+	case host.Starting:
+		return s.tidyTenant(ctx)
+	}
+	return fmt.Errorf("the restore is at the unknown step %q; upgrade the provider", s.progress.Step)
+}
+
+// begin touches no data.
+func (s *restoreScope) begin(ctx context.Context) error {
+	if s.handled().Has(s.hash()) {
+		return health.Done(infrav1.AlreadyHandledReason, "The tenant has acted on a request of this name before, and nothing was changed. For another restore, use another name")
+	}
+	if other := s.progress.Name; other != "" {
+		err := s.Live.Get(ctx, client.ObjectKey{Namespace: s.request.Namespace, Name: other}, &infrav1.NestedRestore{})
+		if !apierrors.IsNotFound(err) {
+			return cmp.Or[error](err, health.Waiting(infrav1.RestoringReason, "Waiting for NestedRestore %s to end", other).After(slowly))
+		}
+	}
+	if s.hibernated() {
+		return health.Waiting(infrav1.HibernatedReason, "Waiting for the tenant to wake").After(slowly)
+	}
+	check := s.checkBackup
+	if s.recovery() {
+		check = s.checkQuorumLost
+	}
+	next, err := check(ctx)
+	if err != nil {
+		return err
+	}
+	if s.progress.Step == host.Writing { // the tenant stays stopped for the request that takes over
+		next.Step = host.Writing
+	}
+	if _, err := finalizers.EnsureFinalizer(ctx, s.Client, s.request, infrav1.NestedRestoreFinalizer); err != nil {
+		return err
+	}
+	next.Name = s.request.Name
+	return cmp.Or[error](s.record(ctx, next), restoring("Beginning"))
+}
+
+func restoring(format string, args ...any) error {
+	return health.Waiting(infrav1.RestoringReason, format, args...).After(2 * soon)
+}
+
+// then goes on to a step, unless the present one has an outcome to report.
+func (s *restoreScope) then(ctx context.Context, outcome error, step host.Step) error {
+	if outcome != nil {
+		return outcome
+	}
+	if step == host.Starting {
+		if err := s.spend(ctx); err != nil {
+			return err
+		}
+	}
+	next := s.progress
+	next.Step = step
+	return cmp.Or(s.record(ctx, next), restoring("Going on to the step %s", step))
+}
+
+func (s *restoreScope) record(ctx context.Context, progress host.Restore) error {
+	err := s.host().Amend(ctx, s.namespace, map[string]string{infrav1.RestoreAnnotation: progress.Annotation()})
+	if err == nil {
+		s.progress = progress
+	}
+	return err
+}
+
+func (s *restoreScope) hash() string {
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.request.Name)))
+}
+
+// handled is kept on both sides: the NestedCluster moves, and the namespace is retained.
+func (s *restoreScope) handled() sets.Set[string] {
+	return sets.New(strings.Fields(s.namespace.Annotations[infrav1.RestoredAnnotation] + " " + s.nestedCluster.Annotations[infrav1.RestoredAnnotation])...)
+}
+
+func (s *restoreScope) spend(ctx context.Context) error {
+	mark := map[string]string{infrav1.RestoredAnnotation: strings.Join(sets.List(s.handled().Insert(s.hash())), " ")}
+	return errors.Join(s.annotate(ctx, s.nestedCluster, mark), s.host().Amend(ctx, s.namespace, mark))
+}
+
+func (s *restoreScope) awaitStop(ctx context.Context) error {
+	if s.namespace.Annotations[infrav1.StoppedAnnotation] == "" {
+		return restoring("Waiting for NestedCluster %s to stop the tenant", s.nestedCluster.Name)
+	}
+	machines, err := s.host().Machines(ctx, s.super.Live)
+	if err != nil {
+		return err
+	}
+	for _, m := range machines {
+		pods, err := m.Pods(ctx, s.super.Live)
+		if err == nil && pods.API != nil && s.recovery() && m.NodeName() != s.request.Spec.Survivor {
+			err = m.AbandonIfLost(ctx, pods.API) // its volume will not be used again
+		}
+		if err != nil {
+			return err
+		} else if pods.API != nil {
+			return cmp.Or(s.podFault(ctx, pods.API), restoring("Waiting for pod %s to stop", pods.API.Name))
+		}
+	}
+	return nil
+}
+
+// resetJoiners clears what a machine that was joining has copied from the former cluster.
+func (s *restoreScope) resetJoiners(ctx context.Context) error {
+	machines, err := s.host().Machines(ctx, s.super.Live)
+	for _, m := range machines {
+		if !m.Joined && m.RemovedAt.IsZero() && m.EtcdState != "" {
+			err = errors.Join(err, m.StartOver(ctx))
+		}
+	}
+	return err
+}
+
+func (s *restoreScope) stopHelpers(ctx context.Context) error {
+	machines, err := s.host().Machines(ctx, s.super.Live)
+	var outcome error
+	for _, m := range machines {
+		gone, stopErr := m.StopHelpers(ctx)
+		if err = errors.Join(err, stopErr); !gone {
+			outcome = restoring("Waiting for the pods on the volumes to stop")
+		}
+	}
+	return cmp.Or(err, outcome)
+}
+
+// giveUp leaves the tenant with the data that it has.
+func (s *restoreScope) giveUp(ctx context.Context) error {
+	machines, err := s.host().Machines(ctx, s.super.Live)
+	if err != nil {
+		return err
+	}
+	for _, m := range machines {
+		if pod, _ := m.FindCourier(ctx); host.PodReady(pod) {
+			_, _ = s.volume(pod).Do(ctx, etcddata.Discard, etcddata.Plan{}, nil) // the next restore clears what is left
+		}
+	}
+	if err := s.stopHelpers(ctx); err != nil {
+		return err
+	}
+	return s.record(ctx, host.Restore{})
+}

@@ -1,0 +1,214 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/ptr"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/backup"
+	"github.com/capn-provider/capn/internal/etcddata"
+	"github.com/capn-provider/capn/internal/health"
+	"github.com/capn-provider/capn/internal/host"
+)
+
+// source returns the store and the object.
+func (s *restoreScope) source(ctx context.Context) (*backup.Store, string, error) {
+	if stored := s.request.Spec.Stored; stored != nil {
+		store, err := s.openStore(ctx, "spec.stored.store", stored.Store)
+		return store, stored.Object, err
+	}
+	var made infrav1.NestedBackup
+	err := s.Client.Get(ctx, client.ObjectKey{Namespace: s.request.Namespace, Name: s.request.Spec.BackupName}, &made)
+	if apierrors.IsNotFound(err) || err == nil && made.Status.Object == "" {
+		return nil, "", health.Fault(infrav1.InvalidConfigurationReason, "spec.backupName: there is no complete NestedBackup %s; wait for it, or name the object under spec.stored",
+			s.request.Spec.BackupName).After(10 * soon)
+	} else if err != nil {
+		return nil, "", err
+	}
+	store, err := s.openStore(ctx, "NestedBackup "+made.Name+": spec.store", made.Spec.Store)
+	return store, made.Status.Object, err
+}
+
+// checkBackup reads all of the backup, and returns the restore's first step.
+func (s *restoreScope) checkBackup(ctx context.Context) (next host.Restore, _ error) {
+	members, err := s.members(ctx, s.super.Live)
+	initial := !s.founded() && s.nestedCluster.Spec.InitialRestore == s.request.Name
+	if err != nil {
+		return next, err
+	} else if len(members) == 0 && !initial {
+		return next, health.Waiting(infrav1.RestoringReason, "Waiting for the tenant to have an etcd member. For a new Cluster, name this object in its NestedCluster's spec.initialRestore").After(slowly)
+	}
+	store, object, err := s.source(ctx)
+	if err != nil {
+		return next, err
+	}
+	header, err := store.Verify(ctx, object)
+	if err != nil {
+		return next, storeFinding(fmt.Errorf("%w. The tenant was not touched", err))
+	}
+	// Ten thousand revisions for each second of the calendar: higher than after any earlier restore, even of this backup.
+	next = host.Restore{Step: host.Preparing, Endpoint: header.Endpoint, Bump: uint64(max(1e9, s.Clock.Now().UnixMilli()*10-header.Revision))}
+	if initial {
+		next.Step = host.Seeding
+		return next, s.prepareNewTenant(ctx, header)
+	}
+	if err := s.checkFit(header, slices.MinFunc(members, byVersion).Rendered.Agent.Node.Version); err != nil {
+		return next, err
+	}
+	files, err := members[0].Files(ctx)
+	if err != nil {
+		return next, err
+	}
+	for _, name := range []string{"ca.key", "sa.key"} {
+		if strings.TrimSpace(header.Keys[name]) != strings.TrimSpace(keysOf(files)[name]) {
+			return next, unfit("it is of a tenant with another %s; restore it into a new Cluster, with spec.initialRestore", name)
+		}
+	}
+	return next, nil
+}
+
+func unfit(format string, args ...any) error {
+	return health.Fault(infrav1.BackupUnusableReason, "The backup does not fit, and the tenant was not touched: "+format, args...).After(idly)
+}
+
+func (s *restoreScope) checkFit(header backup.Header, version string) error {
+	if workers := s.nestedCluster.Spec.Workers.Type; header.Workers != workers {
+		return unfit("it is of a tenant whose workers.type is %s; restore it into a Cluster of that type", header.Workers)
+	}
+	if minorVersion(header.KubernetesVersion) > minorVersion(version) {
+		return unfit("it is of Kubernetes %s, which %s cannot read; use that version or a later one", header.KubernetesVersion, version)
+	}
+	return nil
+}
+
+func (s *restoreScope) prepareNewTenant(ctx context.Context, header backup.Header) error {
+	var controlPlane controlplanev1.KubeadmControlPlane
+	err := s.Client.Get(ctx, client.ObjectKey{Namespace: s.cluster.Namespace, Name: s.cluster.Spec.ControlPlaneRef.Name}, &controlPlane)
+	switch {
+	case apierrors.IsNotFound(err):
+		return health.Waiting(infrav1.RestoringReason, "Waiting for the Cluster's KubeadmControlPlane").After(slowly)
+	case err != nil:
+		return err
+	case controlPlane.Spec.KubeadmConfigSpec.ClusterConfiguration.Etcd.External.IsDefined():
+		return errExternalEtcd
+	}
+	if err := s.checkFit(header, controlPlane.Spec.Version); err != nil {
+		return err
+	}
+	return s.provideKeys(ctx, header.Keys)
+}
+
+// seed fills the volume of a new tenant's first machine, and of its replacement if that one never comes up.
+func (s *restoreScope) seed(ctx context.Context) error {
+	if s.founded() {
+		return s.then(ctx, s.stopHelpers(ctx), host.Starting)
+	}
+	machines, err := s.host().Machines(ctx, s.super.Live)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(machines, func(m *host.Machine) bool { return m.EtcdState != "" }) {
+		return cmp.Or(s.stopHelpers(ctx), restoring("The data is in place. Waiting for the first machine to start"))
+	}
+	i := slices.IndexFunc(machines, func(m *host.Machine) bool { return m.Init && !m.Released })
+	if i < 0 {
+		return restoring("The backup is verified. Waiting for the first machine")
+	}
+	m := machines[i]
+	if err := s.fill(ctx, machines[i:i+1], machines[i:i+1], true); err != nil {
+		return err
+	}
+	err = m.Update(ctx, func(state *host.State) {
+		state.Seeded, state.EtcdState, state.EtcdPeers = true, host.EtcdExisting, member(m).Alone()
+	})
+	return cmp.Or(err, restoring("The data is in place. Waiting for the first machine to start"))
+}
+
+// stageWhileRunning keeps the stop short, and finds a full volume or a snapshot that etcd refuses before it.
+func (s *restoreScope) stageWhileRunning(ctx context.Context) error {
+	members, err := s.members(ctx, s.super.Live)
+	if err != nil {
+		return err
+	}
+	var intact []*host.Machine // a claim that is being deleted goes only with its pod
+	for _, m := range members {
+		if ok, err := m.VolumeIntact(ctx); err != nil {
+			return err
+		} else if ok {
+			intact = append(intact, m)
+		}
+	}
+	return s.fill(ctx, members, intact, false)
+}
+
+func (s *restoreScope) replaceData(ctx context.Context) error {
+	members, err := s.members(ctx, s.super.Live)
+	if err != nil || s.progress.Written {
+		return err
+	}
+	if err := s.fill(ctx, members, members, true); err != nil {
+		return err
+	}
+	return s.markWritten(ctx)
+}
+
+// markWritten keeps later passes from starting the pods that they are to stop.
+func (s *restoreScope) markWritten(ctx context.Context) error {
+	next := s.progress
+	next.Written = true
+	return s.record(ctx, next)
+}
+
+// fill stages the backup, for a cluster of the members, on each of the chosen. With swap, it then puts all in place.
+func (s *restoreScope) fill(ctx context.Context, members, chosen []*host.Machine, swap bool) error {
+	volumes, err := s.volumes(ctx, chosen)
+	if err != nil {
+		return err
+	}
+	var peers []string
+	for _, m := range members {
+		peers = append(peers, member(m).Alone())
+	}
+	slices.Sort(peers)
+	spec := s.request.Spec
+	id := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, spec.BackupName, ptr.Deref(spec.Stored, infrav1.StoredBackup{}).Object, s.progress.Bump, peers)))
+	plan := func(m *host.Machine) etcddata.Plan {
+		return etcddata.Plan{ID: id, Name: m.NodeName(), PeerURL: m.PeerURL(), Peers: strings.Join(peers, ","), Bump: s.progress.Bump}
+	}
+	for i, m := range chosen {
+		if err := s.stage(ctx, volumes[i], plan(m)); err != nil {
+			return volumeFinding(m, err)
+		}
+	}
+	for i := 0; swap && i < len(chosen); i++ {
+		if _, err := volumes[i].Do(ctx, etcddata.Swap, plan(chosen[i]), nil); err != nil {
+			return volumeFinding(chosen[i], err)
+		}
+	}
+	return nil
+}
+
+func (s *restoreScope) stage(ctx context.Context, volume etcddata.Remote, plan etcddata.Plan) error {
+	if staged, err := volume.Do(ctx, etcddata.Staged, plan, nil); staged || err != nil {
+		return err
+	}
+	store, object, err := s.source(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = store.Read(ctx, object, func(snapshot io.Reader) error {
+		_, err := volume.Do(ctx, etcddata.Stage, plan, snapshot)
+		return err
+	})
+	return storeFinding(err)
+}

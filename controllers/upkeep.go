@@ -1,0 +1,141 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/cluster-api/util/patch"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/health"
+	"github.com/capn-provider/capn/internal/host"
+	"github.com/capn-provider/capn/internal/metrics"
+	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/upkeep"
+)
+
+// defaultQuota is etcd's.
+const defaultQuota = 2 << 30
+
+// UpkeepReconciler looks after each tenant's etcd. It has workers of its own, because a defragmentation takes long.
+type UpkeepReconciler struct {
+	*Provider
+	// Period lies between two looks at an etcd that is far from its quota.
+	Period time.Duration
+	Sizes  *metrics.Etcd
+}
+
+// Setup registers the controller, which goes by the clock alone.
+func (r UpkeepReconciler) Setup(mgr ctrl.Manager, options controller.Options) error {
+	return ctrl.NewControllerManagedBy(mgr).WithOptions(options).Named("etcd-upkeep").
+		For(&infrav1.NestedCluster{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }})).Complete(r)
+}
+
+// Reconcile implements reconcile.Reconciler.
+func (r UpkeepReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ ctrl.Result, err error) {
+	s := &tenantScope{Provider: r.Provider, nestedCluster: &infrav1.NestedCluster{}}
+	if err := r.Client.Get(ctx, req.NamespacedName, s.nestedCluster); err != nil {
+		r.Sizes.Observe(req.NamespacedName, nil)
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	defer s.disconnect()
+	next := ctrl.Result{RequeueAfter: wait.Jitter(r.Period, 0.1)}
+	members, err := s.membersAtRest(ctx)
+	if err != nil {
+		ctrl.LoggerFrom(ctx).V(2).Info("Finding etcd's members", "failure", err) // the NestedCluster's own conditions say more
+	}
+	if len(members) == 0 {
+		r.Sizes.Observe(req.NamespacedName, nil)
+		return next, nil
+	}
+	report, err := upkeep.Tend(ctx, members)
+	r.Sizes.Observe(req.NamespacedName, report.Members)
+	if len(report.Defragmented) > 0 {
+		r.Recorder.Eventf(s.nestedCluster, nil, corev1.EventTypeNormal, "Defragmented", "Upkeep", "Defragmented the etcd of %s", strings.Join(report.Defragmented, ", "))
+	}
+	var outcome error
+	if err != nil {
+		ctrl.LoggerFrom(ctx).Info("Looking after etcd", "failure", err)
+		outcome = health.Waiting(infrav1.EtcdUnreachableReason, "Not every member answers, so none is defragmented").Unseen()
+	}
+	if report.Full {
+		outcome = health.Fault(infrav1.QuotaFullReason, "etcd has reached its quota of %d MiB, and allows only reads and deletions. Delete objects in the tenant: "+
+			"it takes writes again once a tenth is free and every member answers. Then raise etcd's quota-backend-bytes if need be.", members[0].Quota>>20)
+	}
+	if report.Full || slices.ContainsFunc(report.Members, upkeep.Member.Crowded) {
+		next.RequeueAfter = min(r.Period, 10*time.Second)
+	}
+	return next, s.setRoom(ctx, outcome)
+}
+
+// membersAtRest returns none for a tenant that is to be left alone, as while its membership changes.
+func (s *tenantScope) membersAtRest(ctx context.Context) (members []upkeep.Member, err error) {
+	nested := s.nestedCluster
+	if s.cluster, err = util.GetOwnerCluster(ctx, s.Client, nested.ObjectMeta); s.cluster == nil || err != nil {
+		return nil, err
+	}
+	if !s.ours(nested) || annotations.IsPaused(s.cluster, nested) || s.ending() || !conditions.IsTrue(nested, infrav1.ReadyCondition) {
+		return nil, nil
+	}
+	if err := s.rejoin(ctx); err != nil {
+		return nil, err
+	}
+	machines, err := s.host().Machines(ctx, s.super.Client)
+	for _, m := range machines {
+		if !m.HasEtcd() || !m.Serving && m.EtcdState != "" {
+			return nil, nil
+		} else if m.Joined {
+			members = append(members, s.upkeepMember(m))
+		}
+	}
+	return members, err
+}
+
+func (s *tenantScope) upkeepMember(m *host.Machine) upkeep.Member {
+	text := m.Rendered.Flag(names.Etcd, "quota-backend-bytes")
+	for _, variable := range host.Container(m.Rendered.APIPod, names.Etcd).Env {
+		if variable.Name == "ETCD_QUOTA_BACKEND_BYTES" {
+			text = variable.Value
+		}
+	}
+	quota, _ := strconv.ParseInt(text, 0, 64)
+	if quota < 0 { // etcd's way of having none
+		quota = math.MaxInt64
+	}
+	return upkeep.Member{Name: m.NodeName(), Quota: cmp.Or(quota, defaultQuota), Connect: func(ctx context.Context, limit time.Duration, use func(context.Context, *clientv3.Client) error) error {
+		// A dead member would hold the worker until the limit.
+		return s.throughMember(ctx, []*host.Machine{m}, names.Etcd, func(m *host.Machine) error { return s.super.Dial.EtcdFor(ctx, limit, m, use) })
+	}}
+}
+
+func (s *tenantScope) setRoom(ctx context.Context, outcome error) error {
+	condition, finding := conditionFor(infrav1.EtcdHasRoomCondition, outcome)
+	if conditions.GetReason(s.nestedCluster, condition.Type) == condition.Reason && conditions.GetMessage(s.nestedCluster, condition.Type) == condition.Message {
+		return nil
+	}
+	patcher, err := patch.NewHelper(s.nestedCluster, s.Client)
+	if err != nil {
+		return err
+	}
+	if conditions.Set(s.nestedCluster, condition); finding != nil && finding.Fault {
+		s.Recorder.Eventf(s.nestedCluster, nil, corev1.EventTypeWarning, condition.Reason, "Upkeep", "%s", condition.Message)
+	}
+	return client.IgnoreNotFound(patcher.Patch(ctx, s.nestedCluster, patch.WithOwnedConditions{Conditions: []string{condition.Type}}))
+}

@@ -1,0 +1,119 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/etcddata"
+	"github.com/capn-provider/capn/internal/names"
+)
+
+// Restore is how far a NestedRestore has come. It is kept on the host namespace, and is zero while none runs.
+type Restore struct {
+	Name string `json:"name"`
+	Step Step   `json:"step"`
+	// Bump is fixed at the start, since every member must add the same to the revision.
+	Bump uint64 `json:"bump,omitempty"`
+	// Written is true in the step Writing once the volumes have their new data.
+	Written bool `json:"written,omitempty"`
+	// Endpoint is the backup's.
+	Endpoint string `json:"endpoint,omitempty"`
+}
+
+// A Step of a restore is written before it begins.
+type Step string
+
+// The steps. A new tenant goes from Seeding to Starting, and any other takes the rest in order.
+const (
+	Seeding   Step = "seeding"
+	Preparing Step = "preparing"
+	Stopping  Step = "stopping"
+	// Writing is the one step that cannot be given up: some volumes may have the old data and some the new.
+	Writing  Step = "writing"
+	Starting Step = "starting"
+)
+
+// StopsTenant is true while no machine may run.
+func (r Restore) StopsTenant() bool { return r.Step == Stopping || r.Step == Writing }
+
+// RestoreOf reads a namespace's, which may be nil.
+func RestoreOf(namespace *corev1.Namespace) (restore Restore, _ error) {
+	if namespace == nil || namespace.Annotations[infrav1.RestoreAnnotation] == "" {
+		return restore, nil
+	}
+	err := json.Unmarshal([]byte(namespace.Annotations[infrav1.RestoreAnnotation]), &restore)
+	return restore, describe("decoding the restore of", namespace, err)
+}
+
+// Annotation is the value that RestoreOf reads.
+func (r Restore) Annotation() string {
+	if r == (Restore{}) {
+		return ""
+	}
+	text, _ := json.Marshal(r) // it has only plain fields
+	return string(text)
+}
+
+// EnsureRestorer keeps a courier on the machine's volume, and returns it if it exists. A lost volume is made anew,
+// which is safe because etcd does not start on an empty one.
+func (m *Machine) EnsureRestorer(ctx context.Context, image string) (*corev1.Pod, error) {
+	if err := m.createVolume(ctx); err != nil {
+		return nil, err
+	}
+	return m.ensureCourierBeside(ctx, m.courier(m.owned, image))
+}
+
+// EnsureRecovery keeps the pod in which the machine's etcd drops its peers, and returns it if it exists. The pod is ready
+// once the member has a quorum by itself. No Service leads to it.
+func (m *Machine) EnsureRecovery(ctx context.Context, image string) (*corev1.Pod, error) {
+	current, err := m.FindRecovery(ctx)
+	if err != nil {
+		return nil, err
+	}
+	courier := m.courier(m.owned, image).Spec.Containers[0]
+	courier.Args = []string{names.VolumePod, etcddata.Command, string(etcddata.CommitLog), "{}"}
+	pod := &corev1.Pod{ObjectMeta: m.owned(names.Pod(m.Name(), names.RecoveryPod)), Spec: *m.Rendered.APIPod.Spec.DeepCopy()}
+	delete(pod.Labels, infrav1.MachineLabel)
+	pod.Labels[infrav1.PodLabel] = names.RecoveryPod
+	etcd := *Container(pod, names.Etcd)
+	etcd.Command, etcd.Lifecycle = append(etcd.Command, "--force-new-cluster=true"), nil
+	etcd.Env = slices.DeleteFunc(etcd.Env, func(v corev1.EnvVar) bool { return v.Name == "ETCD_FORCE_NEW_CLUSTER" })
+	pod.Spec.InitContainers, pod.Spec.Containers = []corev1.Container{courier}, []corev1.Container{etcd}
+	return current, m.ensurePod(ctx, current, pod)
+}
+
+// FindRecovery returns nil if the machine has no such pod.
+func (m *Machine) FindRecovery(ctx context.Context) (*corev1.Pod, error) {
+	return m.findPod(ctx, names.RecoveryPod, m.Live)
+}
+
+// StopHelpers deletes the machine's courier and its recovery pod, and reports whether they are gone.
+func (m *Machine) StopHelpers(ctx context.Context) (bool, error) {
+	courier, courierErr := m.FindCourier(ctx)
+	recovery, recoveryErr := m.FindRecovery(ctx)
+	errs := []error{courierErr, recoveryErr}
+	if courier != nil {
+		errs = append(errs, m.StopPod(ctx, courier), m.AbandonIfLost(ctx, courier))
+	}
+	if recovery != nil {
+		errs = append(errs, m.DeletePod(ctx, recovery))
+	}
+	return courier == nil && recovery == nil, errors.Join(errs...)
+}
+
+// StartOver deletes the volume of a machine that never became a voter, so that it joins anew.
+func (m *Machine) StartOver(ctx context.Context) error {
+	if m.Joined {
+		return fmt.Errorf("machine %s is kept: it is a member", m.NodeName())
+	}
+	if err := m.deleteVolume(ctx); err != nil {
+		return err
+	}
+	return m.Update(ctx, func(s *State) { s.EtcdState, s.EtcdPeers = "", "" })
+}

@@ -1,0 +1,146 @@
+// Package upkeep gives an etcd cluster its space back. The members go in; their sizes, and the defragmentations that
+// paid, come out.
+package upkeep
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	clientv3 "go.etcd.io/etcd/client/v3"
+)
+
+const (
+	askTimeout  = 5 * time.Second
+	workTimeout = 10 * time.Minute
+	// worthwhile is the least free space for which a member that is far from its quota is made to pause.
+	worthwhile = 64 << 20
+)
+
+// Member is one voter.
+type Member struct {
+	Name  string
+	Quota int64
+	// Connect calls use with a client whose only endpoint is this member, for so long at most.
+	Connect func(ctx context.Context, limit time.Duration, use func(context.Context, *clientv3.Client) error) error
+
+	// Size is that of the database's file, and InUse the part of it that holds data. Tend sets them.
+	Size, InUse int64
+	leader      bool
+	revision    int64
+}
+
+// Crowded is true of a member that is near its quota.
+func (m Member) Crowded() bool { return m.Size > m.Quota/10*8 }
+
+func (m Member) pays() bool {
+	free := m.Size - m.InUse
+	return free >= worthwhile && free >= m.Size/2 || m.Crowded() && free >= m.Quota/10
+}
+
+// Report is what Tend found and did.
+type Report struct {
+	Members []Member
+	// Full is true if etcd still refuses writes.
+	Full         bool
+	Defragmented []string
+}
+
+// Tend defragments one member at a time, and only while all answer: the one at work is as good as down.
+func Tend(ctx context.Context, members []Member) (report Report, _ error) {
+	report.Members = slices.Clone(members)
+	if err := report.observe(ctx); err != nil {
+		return report, err
+	}
+	var compacted bool
+	if report.Full {
+		// The API server's own compaction begins with a write, which etcd now refuses.
+		err := report.Members[0].Connect(ctx, workTimeout, func(ctx context.Context, etcd *clientv3.Client) error {
+			_, err := etcd.Compact(ctx, report.Members[0].revision, clientv3.WithCompactPhysical())
+			return err
+		})
+		if compacted = err == nil; err != nil && !errors.Is(err, rpctypes.ErrCompacted) {
+			return report, fmt.Errorf("compacting: %w", err)
+		}
+	}
+	for _, m := range leaderLast(report.Members) {
+		// What a compaction frees counts as in use until later writes, and under an alarm there are none.
+		if !m.pays() && !compacted {
+			continue
+		}
+		err := m.Connect(ctx, workTimeout, func(ctx context.Context, etcd *clientv3.Client) error {
+			_, err := etcd.Defragment(ctx, etcd.Endpoints()[0])
+			return err
+		})
+		if err != nil {
+			return report, fmt.Errorf("defragmenting %s: %w", m.Name, err)
+		}
+		report.Defragmented = append(report.Defragmented, m.Name)
+		if err := report.observe(ctx); err != nil {
+			return report, err
+		}
+	}
+	if report.Full && !slices.ContainsFunc(report.Members, func(m Member) bool { return m.Size > m.Quota/10*9 }) {
+		if err := report.Members[0].Connect(ctx, askTimeout, disarm); err != nil {
+			return report, fmt.Errorf("clearing the alarm: %w", err)
+		}
+		report.Full = false
+	}
+	return report, nil
+}
+
+// leaderLast puts off the pause that is everybody's.
+func leaderLast(members []Member) (ordered []Member) {
+	for _, leader := range []bool{false, true} {
+		for _, m := range members {
+			if m.leader == leader {
+				ordered = append(ordered, m)
+			}
+		}
+	}
+	return ordered
+}
+
+func (r *Report) observe(ctx context.Context) (failure error) {
+	for i := range r.Members {
+		m := &r.Members[i]
+		err := m.Connect(ctx, askTimeout, func(ctx context.Context, etcd *clientv3.Client) error {
+			status, err := etcd.Status(ctx, etcd.Endpoints()[0])
+			if err != nil {
+				return err
+			} else if status.Leader == 0 {
+				return rpctypes.ErrNoLeader
+			}
+			m.Size, m.InUse, m.leader, m.revision = status.DbSize, status.DbSizeInUse, status.Leader == status.Header.MemberId, status.Header.Revision
+			// Listing the alarms would be a write to every member's log.
+			r.Full = r.Full || strings.Contains(strings.Join(status.Errors, " "), etcdserverpb.AlarmType_NOSPACE.String())
+			return nil
+		})
+		if err != nil {
+			failure = cmp.Or(failure, fmt.Errorf("asking %s: %w", m.Name, err))
+		}
+	}
+	return failure
+}
+
+// disarm leaves an alarm of corruption.
+func disarm(ctx context.Context, etcd *clientv3.Client) error {
+	list, err := etcd.AlarmList(ctx)
+	if err != nil {
+		return err
+	}
+	for _, alarm := range list.Alarms {
+		if alarm.Alarm == etcdserverpb.AlarmType_NOSPACE {
+			if _, err := etcd.AlarmDisarm(ctx, (*clientv3.AlarmMember)(alarm)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
