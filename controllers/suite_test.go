@@ -165,6 +165,9 @@ func (s *site) startManager(ctx context.Context, t require.TestingT) {
 	require.NoError(t, controllers.ClusterReconciler{Provider: provider}.Setup(ctx, mgr, workers()))
 	require.NoError(t, controllers.MachineReconciler{Provider: provider}.Setup(ctx, mgr, workers()))
 	require.NoError(t, controllers.TemplateReconciler{Provider: provider}.Setup(mgr))
+	require.NoError(t, controllers.BackupReconciler{Provider: provider}.Setup(mgr, workers()))
+	require.NoError(t, controllers.ScheduleReconciler{Provider: provider}.Setup(mgr, workers()))
+	require.NoError(t, controllers.RestoreReconciler{Provider: provider}.Setup(mgr, workers()))
 	go func() { assert.NoError(t, mgr.Start(ctx)) }()
 }
 

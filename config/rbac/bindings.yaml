@@ -22,3 +22,12 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: capn-leader-election}
 subjects:
   - {kind: ServiceAccount, name: capn-manager}
+---
+# For the operator to bind to Prometheus.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capn-metrics-reader
+rules:
+  - nonResourceURLs: [/metrics]
+    verbs: [get]

@@ -97,3 +97,6 @@ func (s *Sandbox) Shun(ctx context.Context, other *Sandbox, shunned bool) error 
 
 // NodeIP is the first node's address, which every sandbox reaches.
 func (s *Sandbox) NodeIP() string { return s.nodes()[0].IP }
+
+// HubIP is where pods reach a server that a command of exec has started.
+func (s *Sandbox) HubIP() string { return s.addresses().HubIP }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,6 +15,7 @@ import (
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/cluster-api/util/paused"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
@@ -44,13 +46,17 @@ func (n *Tenant) Converge(t *testing.T) (machines []string) {
 		require.Equal(c, controlPlane.Generation, controlPlane.Status.ObservedGeneration)
 		require.Equal(c, controlPlane.Spec.Replicas, controlPlane.Status.UpToDateReplicas)
 		requireTrue(c, n.Cluster, clusterv1.AvailableCondition)
-		requireTrue(c, controlPlane, clusterv1.AvailableCondition,
-			controlplanev1.KubeadmControlPlaneEtcdClusterHealthyCondition, controlplanev1.KubeadmControlPlaneControlPlaneComponentsHealthyCondition)
+		checked := func(types ...string) []string {
+			external := controlPlane.Spec.KubeadmConfigSpec.ClusterConfiguration.Etcd.External.IsDefined()
+			return slices.DeleteFunc(slices.Clone(types), func(name string) bool { return external && strings.HasPrefix(name, "Etcd") })
+		}
+		requireTrue(c, controlPlane, checked(clusterv1.AvailableCondition,
+			controlplanev1.KubeadmControlPlaneEtcdClusterHealthyCondition, controlplanev1.KubeadmControlPlaneControlPlaneComponentsHealthyCondition)...)
 		require.True(c, conditions.IsFalse(controlPlane, clusterv1.RollingOutCondition))
 
 		machines = nil
 		for _, machine := range n.Machines(c) {
-			requireTrue(c, &machine, MachineConditions...)
+			requireTrue(c, &machine, checked(MachineConditions...)...)
 			require.Equal(c, controlPlane.Spec.Version, machine.Spec.Version)
 			machines = append(machines, machine.Name)
 		}
@@ -104,6 +110,18 @@ func (n *Tenant) AwaitReason(t *testing.T, reason string, text ...string) (machi
 		machine = machines[i].Name
 	})
 	return machine
+}
+
+// AwaitCondition waits until an object's condition has this reason, with all the given text in its message.
+func (m Management) AwaitCondition(t *testing.T, object paused.ConditionSetter, condition, reason string, text ...string) {
+	t.Helper()
+	Eventually(t, object.GetName()+" reports "+reason, func(c *assert.CollectT) {
+		require.NoError(c, m.Get(t.Context(), client.ObjectKeyFromObject(object), object))
+		require.Equal(c, reason, conditions.GetReason(object, condition), conditions.GetMessage(object, condition))
+		for _, part := range text {
+			require.Contains(c, conditions.GetMessage(object, condition), part)
+		}
+	})
 }
 
 // HostNamespace is known once the tenant has converged.

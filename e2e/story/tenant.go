@@ -41,6 +41,8 @@ type Tenant struct {
 	Kubeconfig string
 	Config     *rest.Config
 	API        kubernetes.Interface
+
+	dir string
 }
 
 // Manifests are the objects of the default flavor, in its order.
@@ -85,6 +87,7 @@ func (m Management) NewTenant(t *testing.T, name string, machines int32) *Tenant
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "story-"}}
 	require.NoError(t, tenant.Client.Create(t.Context(), namespace))
 	tenant.Namespace = namespace.Name
+	tenant.dir = t.TempDir() // before the clean-up, so that it outlasts it
 	tenant.Generate(t)
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -139,7 +142,7 @@ func (n *Tenant) Start(t *testing.T, replicas int32) *Tenant {
 func (n *Tenant) Login(t *testing.T) {
 	t.Helper()
 	text := []byte(n.Clusterctl(t, "get", "kubeconfig", n.Name, "-n", n.Namespace))
-	n.Kubeconfig = filepath.Join(t.TempDir(), "kubeconfig")
+	n.Kubeconfig = filepath.Join(n.dir, "kubeconfig")
 	require.NoError(t, os.WriteFile(n.Kubeconfig, text, 0o600))
 	config, err := clientcmd.RESTConfigFromKubeConfig(text)
 	require.NoError(t, err)
@@ -219,6 +222,7 @@ func (n *Tenant) dump(t *testing.T) {
 		t.Logf("%s\n%s", strings.Join(command, " "), out)
 	}
 	show("clusterctl", "describe", "cluster", n.Name, "-n", n.Namespace, "--show-conditions", "all", "--grouping=false")
+	show("kubectl", "get", "nestedbackups,nestedrestores", "-n", n.Namespace, "-o", "jsonpath={.items[*].status.conditions}")
 	show("kubectl", "events", "-n", n.Namespace)
 	show("kubectl", "logs", "-n", managerKey.Namespace, "-l", "app.kubernetes.io/name=capn-manager", "--tail=10")
 	if n.Get(context.Background(), client.ObjectKeyFromObject(n.NestedCluster), n.NestedCluster) == nil {

@@ -1,0 +1,168 @@
+package controllers_test
+
+import (
+	"testing"
+
+	"filippo.io/age"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/names"
+)
+
+// noStore has a loopback port on which nothing listens.
+var noStore = infrav1.BackupStore{
+	Endpoint: "http://127.0.12.1:9", Bucket: "backups", CredentialsSecretName: "store", EncryptionKeySecretRef: infrav1.SecretKeyReference{Name: "store"},
+}
+
+func (f *fixture) beside(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: f.cluster.Namespace, Name: name}
+}
+
+func (f *fixture) addStoreSecret(t *testing.T) *corev1.Secret {
+	key, err := age.GenerateX25519Identity()
+	require.NoError(t, err)
+	secret := &corev1.Secret{ObjectMeta: f.beside("store"), StringData: map[string]string{"AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": "b", "value": key.String()}}
+	create(t, secret)
+	return secret
+}
+
+func (f *fixture) requestRestore(t *testing.T, name string, spec infrav1.NestedRestoreSpec) *infrav1.NestedRestore {
+	spec.ClusterName = f.cluster.Name
+	restore := &infrav1.NestedRestore{ObjectMeta: f.beside(name), Spec: spec}
+	create(t, restore)
+	return restore
+}
+
+func setReady(t *testing.T, object interface {
+	client.Object
+	conditions.Setter
+}, conditionType string, status metav1.ConditionStatus) {
+	editStatus(t, object, func() { conditions.Set(object, metav1.Condition{Type: conditionType, Status: status, Reason: "Test"}) })
+}
+
+func TestHibernationKeepsTheHealthCheckSilentThroughout(t *testing.T) {
+	t.Parallel()
+	m := provisioned(t).addMachine(t).run(t)
+	editStatus(t, m.cluster, func() { m.cluster.Status.Initialization.ControlPlaneInitialized = new(true) })
+	setReady(t, m.cluster, clusterv1.ClusterInfrastructureReadyCondition, metav1.ConditionTrue)
+	setReady(t, m.machine, clusterv1.MachineReadyCondition, metav1.ConditionTrue)
+
+	edit(t, m.nested, func() { m.nested.Spec.Hibernated = new(true) })
+	awaitReason(t, m.nested, infrav1.HibernatedReason, "Waiting for the Cluster to show")
+	consistently(func() { require.False(t, absent(m.pod(names.APIPod))) })
+	setReady(t, m.cluster, clusterv1.ClusterInfrastructureReadyCondition, metav1.ConditionFalse)
+	awaitReason(t, m.nested, infrav1.HibernatedReason, "is stopped")
+	awaitReason(t, m.infra, infrav1.HibernatedReason)
+	eventually(t, func(c *assert.CollectT) {
+		require.True(c, absent(m.pod(names.APIPod)) && absent(m.pod(names.ControllersPod)))
+	})
+	assert.True(t, m.volumeKept(t))
+
+	edit(t, m.nested, func() { m.nested.Spec.Hibernated = nil })
+	awaitReason(t, m.nested, infrav1.WakingReason)
+	consistently(func() { require.True(t, absent(m.pod(names.APIPod)), "the Machine's Ready is from before the stop") })
+	setReady(t, m.machine, clusterv1.MachineReadyCondition, metav1.ConditionFalse)
+	m.run(t)
+	awaitReason(t, m.nested, infrav1.WakingReason, m.machine.Name)
+	setReady(t, m.machine, clusterv1.MachineReadyCondition, metav1.ConditionTrue)
+	awaitReason(t, m.nested, infrav1.ReadyReason)
+}
+
+func TestTenantWithAnInitialRestoreNeverStartsEmpty(t *testing.T) {
+	t.Parallel()
+	f := newCluster(t, newNamespace(t), "demo", infrav1.NestedClusterSpec{InitialRestore: "comeback"})
+	awaitReason(t, f.nested, infrav1.RestoringReason, "NestedRestore comeback")
+	f.addStoreSecret(t)
+	restore := f.requestRestore(t, "comeback", infrav1.NestedRestoreSpec{Stored: &infrav1.StoredBackup{Store: noStore, Object: "a"}})
+	awaitReason(t, restore, infrav1.StoreFailedReason, "127.0.12.1:9")
+	assert.Empty(t, restore.Finalizers)
+	assert.Nil(t, f.nested.Status.Initialization.Provisioned)
+
+	late := provisioned(t)
+	edit(t, late.nested, func() { late.nested.Spec.InitialRestore = "comeback" })
+	m := late.addMachine(t)
+	awaitReason(t, m.infra, infrav1.RestoringReason, "to fill the volume")
+	assert.True(t, absent(m.pod(names.APIPod)))
+}
+
+func TestRequestThatWasHandledBeforeAMoveDoesNothing(t *testing.T) {
+	t.Parallel()
+	m := provisioned(t).addMachine(t).run(t)
+	// The hash of "undo", which is part of the stored format.
+	edit(t, m.nested, func() { m.nested.Annotations[infrav1.RestoredAnnotation] = "f015346ae3563d83" })
+	restore := m.requestRestore(t, "undo", infrav1.NestedRestoreSpec{BackupName: "absent"})
+	awaitReason(t, restore, infrav1.AlreadyHandledReason)
+	assert.True(t, conditions.IsTrue(restore, infrav1.ReadyCondition))
+	awaitReason(t, m.requestRestore(t, "another", restore.Spec), infrav1.InvalidConfigurationReason, "spec.backupName")
+	awaitReason(t, m.requestRestore(t, "stranger", infrav1.NestedRestoreSpec{Survivor: "stranger"}), infrav1.InvalidConfigurationReason, "spec.survivor", m.machine.Name)
+}
+
+func TestRecoveryTakesNoSilenceForALostQuorum(t *testing.T) {
+	t.Parallel()
+	m := provisioned(t).addMachine(t).run(t)
+	awaitReason(t, m.requestRestore(t, "recover", infrav1.NestedRestoreSpec{Survivor: m.machine.Name}), infrav1.RestoringReason, "whether it has a quorum")
+	namespace := m.namespace()
+	get(t, namespace)
+	assert.NotContains(t, namespace.Annotations, infrav1.RestoreAnnotation)
+}
+
+func TestScheduleHasOneBackupUnderWayAndRepeatsItsFailure(t *testing.T) {
+	t.Parallel()
+	f := provisioned(t)
+	schedule := &infrav1.NestedBackupSchedule{ObjectMeta: f.beside("often"), Spec: infrav1.NestedBackupScheduleSpec{ClusterName: "demo", Store: noStore, Schedule: "0 0 30 2 *"}}
+	create(t, schedule)
+	awaitReason(t, schedule, infrav1.InvalidConfigurationReason, "spec.schedule", "no such day")
+	require.ErrorContains(t, tryEdit(t, schedule, func() { schedule.Spec.Schedule = "TZ=UTC" }), "in UTC")
+	edit(t, schedule, func() { schedule.Spec.Schedule = "@every 1s" })
+	awaitReason(t, schedule, infrav1.InvalidConfigurationReason, "NestedBackup often-", "spec.store.credentialsSecretName: there is no Secret store")
+	consistently(func() {
+		var backups infrav1.NestedBackupList
+		require.NoError(t, super.List(t.Context(), &backups, client.InNamespace(f.cluster.Namespace)))
+		require.Len(t, backups.Items, 1)
+		require.Empty(t, backups.Items[0].OwnerReferences)
+	})
+
+	secret := f.addStoreSecret(t)
+	edit(t, schedule, func() { schedule.Spec.Keep = 3 })
+	eventually(t, func(c *assert.CollectT) {
+		get(c, secret)
+		require.Contains(c, secret.Labels, clusterctlv1.ClusterctlMoveLabel)
+	})
+	assert.Equal(t, f.cluster.UID, schedule.OwnerReferences[0].UID)
+}
+
+func TestBadRequestsAreRefusedByTheAPI(t *testing.T) {
+	t.Parallel()
+	meta := metav1.ObjectMeta{Namespace: newNamespace(t), Name: "bad"}
+	withStore := func(change func(*infrav1.BackupStore)) client.Object {
+		backup := &infrav1.NestedBackup{ObjectMeta: meta, Spec: infrav1.NestedBackupSpec{ClusterName: "demo", Store: noStore}}
+		change(&backup.Spec.Store)
+		return backup
+	}
+	for want, object := range map[string]client.Object{
+		"without the bucket": withStore(func(s *infrav1.BackupStore) { s.Endpoint += "/bucket" }),
+		"write prefix as":    withStore(func(s *infrav1.BackupStore) { s.Prefix = "a/../b" }),
+		"set one of":         &infrav1.NestedRestore{ObjectMeta: meta, Spec: infrav1.NestedRestoreSpec{ClusterName: "demo", BackupName: "a", Survivor: "b"}},
+	} {
+		assert.ErrorContains(t, super.Create(t.Context(), object), want)
+	}
+}
+
+func TestMachineWithAnotherEtcdPrefixIsRefused(t *testing.T) {
+	t.Parallel()
+	f := provisioned(t)
+	f.addMachine(t).run(t)
+	m := f.addMachine(t, func(m *machineFixture) {
+		m.config.Spec.ClusterConfiguration.APIServer.ExtraArgs = []bootstrapv1.Arg{{Name: "etcd-prefix", Value: new("/other")}}
+	})
+	awaitReason(t, m.infra, infrav1.InvalidConfigurationReason, "etcd-prefix", `"/registry"`)
+}

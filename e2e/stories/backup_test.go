@@ -1,0 +1,184 @@
+//go:build slow
+
+package stories
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/informers"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/e2e/story"
+	"github.com/capn-provider/capn/internal/host"
+)
+
+func backUp(t *testing.T, tenant *story.Tenant, name string, store infrav1.BackupStore, reason string, text ...string) *infrav1.NestedBackup {
+	t.Helper()
+	backup := &infrav1.NestedBackup{ObjectMeta: metav1.ObjectMeta{Namespace: tenant.Namespace, Name: name}, Spec: infrav1.NestedBackupSpec{ClusterName: tenant.Name, Store: store}}
+	require.NoError(t, tenant.Client.Create(t.Context(), backup))
+	tenant.AwaitCondition(t, backup, infrav1.ReadyCondition, reason, text...)
+	story.Eventually(t, "its status is whole", func(c *assert.CollectT) {
+		require.NoError(c, tenant.Get(t.Context(), client.ObjectKeyFromObject(backup), backup))
+		require.Equal(c, reason == infrav1.ReadyReason, backup.Status.Object != "")
+	})
+	return backup
+}
+
+func requestRestore(t *testing.T, tenant *story.Tenant, name string, spec infrav1.NestedRestoreSpec) *infrav1.NestedRestore {
+	t.Helper()
+	spec.ClusterName = tenant.Name
+	restore := &infrav1.NestedRestore{ObjectMeta: metav1.ObjectMeta{Namespace: tenant.Namespace, Name: name}, Spec: spec}
+	require.NoError(t, tenant.Client.Create(t.Context(), restore))
+	return restore
+}
+
+// TestBackupAndRestore is not parallel, because it kills the manager.
+func TestBackupAndRestore(t *testing.T) {
+	tenant := story.NewTenant(t, "precious", 4)
+	bucket := tenant.StartBucket(t)
+	tenant.ControlPlane.Spec.Version = story.OldVersion
+	first := tenant.Start(t, 3).Converge(t)
+	require.NoError(t, errors.Join(
+		tenant.Client.Create(t.Context(), bucket.Secret(tenant.Namespace, "store", "right")),
+		tenant.Client.Create(t.Context(), bucket.Secret(tenant.Namespace, "wrong", "wrong"))))
+	tenant.Fill(t, 20)
+	tenant.Kubectl(t, "create", "configmap", "before")
+	token := strings.TrimSpace(tenant.Kubectl(t, "create", "token", "default", "--duration=2h"))
+	backup := backUp(t, tenant, "good", bucket.Store, infrav1.ReadyReason)
+	t.Logf("the backup has %d MB", backup.Status.Bytes/1e6)
+
+	t.Run("bad stores and backups leave the tenant untouched", func(t *testing.T) {
+		containers, writer := tenant.Containers(t), tenant.Write(t)
+		tryBadBackups(t, tenant, bucket, backup)
+		writer.RequireNoneFailed(t)
+		assert.Equal(t, containers, tenant.Containers(t))
+	})
+	t.Run("a schedule keeps the newest, and all of them while it fails", func(t *testing.T) { useSchedule(t, tenant, bucket) })
+	require.True(t, t.Run("a restore brings the objects back", func(t *testing.T) {
+		require.NoError(t, tenant.Delete(t.Context(), tenant.Machine(t, first[0])))
+		story.Eventually(t, "a machine of the backup is gone", func(c *assert.CollectT) {
+			require.Error(c, tenant.Get(t.Context(), client.ObjectKey{Namespace: tenant.Namespace, Name: first[0]}, &clusterv1.Machine{}))
+		})
+		machines := tenant.Converge(t)
+		require.NotContains(t, machines, first[0])
+		restoreInPlace(t, tenant, backup)
+		assert.Equal(t, machines, tenant.Converge(t))
+		tenant.RequireOnly(t, machines)
+	}))
+	t.Run("an upgrade follows", func(t *testing.T) {
+		writer := tenant.Write(t)
+		tenant.EditControlPlane(t, func(spec *controlplanev1.KubeadmControlPlaneSpec) { spec.Version = story.Version })
+		tenant.RequireOnly(t, tenant.Converge(t))
+		writer.RequireNoneFailed(t)
+	})
+	t.Run("a new Cluster starts from the bucket and the key alone", func(t *testing.T) {
+		tenant.DeleteNamespace(t)
+		heir := story.NewTenant(t, "heir", 0)
+		heir.NestedCluster.Spec.InitialRestore = "inheritance"
+		heir.Create(t)
+		heir.AwaitReadiness(t, "Waiting for NestedRestore inheritance")
+		require.NoError(t, heir.Client.Create(t.Context(), bucket.Secret(heir.Namespace, "store", "right")))
+		restore := requestRestore(t, heir, "inheritance", infrav1.NestedRestoreSpec{Stored: &infrav1.StoredBackup{Store: bucket.Store, Object: backup.Status.Object}})
+		heir.AwaitCondition(t, restore, infrav1.ReadyCondition, infrav1.ReadyReason)
+		heir.Converge(t)
+		heir.Login(t)
+		heir.Kubectl(t, "get", "configmap", "before")
+		assert.Contains(t, story.Run(t, "---\n{apiVersion: authentication.k8s.io/v1, kind: TokenReview, spec: {token: "+token+"}}",
+			heir.KubectlCommand("create", "-f", "-", "-o", "jsonpath={.status.user.username}")...), "system:serviceaccount:default:default")
+		heir.Scale(t, 3)
+		heir.RequireOnly(t, heir.Converge(t))
+	})
+}
+
+func tryBadBackups(t *testing.T, tenant *story.Tenant, bucket *story.Bucket, good *infrav1.NestedBackup) {
+	whole, err := bucket.GetObject(t.Context(), bucket.Store.Bucket, good.Status.Object, minio.GetObjectOptions{})
+	require.NoError(t, err)
+	_, err = bucket.PutObject(t.Context(), bucket.Store.Bucket, "truncated", io.LimitReader(whole, good.Status.Bytes/2), good.Status.Bytes/2, minio.PutObjectOptions{})
+	require.NoError(t, err)
+	wrong, unreachable := bucket.Store, bucket.Store
+	wrong.CredentialsSecretName, unreachable.Endpoint = "wrong", "http://"+tenant.Sandbox.HubIP()+":9"
+	for name, bad := range map[string]struct {
+		stored       infrav1.StoredBackup
+		reason, text string
+	}{
+		"truncated":   {infrav1.StoredBackup{Store: bucket.Store, Object: "truncated"}, infrav1.BackupUnusableReason, "truncated or damaged"},
+		"wrong":       {infrav1.StoredBackup{Store: wrong, Object: good.Status.Object}, infrav1.StoreFailedReason, "refuses the credentials"},
+		"unreachable": {infrav1.StoredBackup{Store: unreachable, Object: good.Status.Object}, infrav1.StoreFailedReason, "no connection can be made"},
+	} {
+		restore := requestRestore(t, tenant, name, infrav1.NestedRestoreSpec{Stored: &bad.stored})
+		tenant.AwaitCondition(t, restore, infrav1.ReadyCondition, bad.reason, bad.text, "not touched")
+		require.NoError(t, tenant.Delete(t.Context(), restore))
+		if bad.reason == infrav1.StoreFailedReason {
+			require.NoError(t, tenant.Delete(t.Context(), backUp(t, tenant, name, bad.stored.Store, bad.reason, bad.text)))
+		}
+	}
+}
+
+func useSchedule(t *testing.T, tenant *story.Tenant, bucket *story.Bucket) {
+	schedule := &infrav1.NestedBackupSchedule{
+		ObjectMeta: metav1.ObjectMeta{Namespace: tenant.Namespace, Name: "often"},
+		Spec:       infrav1.NestedBackupScheduleSpec{ClusterName: tenant.Name, Store: bucket.Store, Schedule: "@every 5s", Keep: 2},
+	}
+	require.NoError(t, tenant.Client.Create(t.Context(), schedule))
+	folder := path.Join(bucket.Store.Prefix, tenant.Namespace, tenant.Name, tenant.NestedCluster.Spec.TenantID, "schedules/often") + "/"
+	var oldest string
+	story.Eventually(t, "the first backup is pruned", func(c *assert.CollectT) {
+		objects := bucket.Objects(t, folder)
+		require.Len(c, objects, 2)
+		oldest = cmp.Or(oldest, objects[0])
+		require.NotContains(c, objects, oldest)
+	})
+	story.Edit(t, tenant.Client, schedule, func() { schedule.Spec.Store.CredentialsSecretName = "wrong" })
+	tenant.AwaitCondition(t, schedule, infrav1.ReadyCondition, infrav1.StoreFailedReason, "refuses the credentials")
+	story.Throughout(10*time.Second, func() { require.Len(t, bucket.Objects(t, folder), 2) })
+	assert.Contains(t, tenant.Metrics(t), fmt.Sprintf(`capn_backups_failing{cluster="%s",cluster_namespace="%s"} 1`, tenant.Name, tenant.Namespace))
+	story.Edit(t, tenant.Client, schedule, func() { schedule.Spec.Suspend = true })
+}
+
+func restoreInPlace(t *testing.T, tenant *story.Tenant, backup *infrav1.NestedBackup) {
+	tenant.Kubectl(t, "delete", "configmap", "before")
+	tenant.Kubectl(t, "create", "configmap", "after")
+	factory := informers.NewSharedInformerFactoryWithOptions(tenant.API, 0, informers.WithNamespace("default"))
+	watched := factory.Core().V1().ConfigMaps().Informer().GetStore()
+	factory.Start(t.Context().Done())
+	factory.WaitForCacheSync(t.Context().Done())
+
+	spec := infrav1.NestedRestoreSpec{BackupName: backup.Name}
+	restore := requestRestore(t, tenant, "undo", spec)
+	for _, step := range []host.Step{host.Preparing, host.Writing} {
+		require.EventuallyWithT(t, func(c *assert.CollectT) {
+			namespace := &corev1.Namespace{}
+			require.NoError(c, tenant.Get(t.Context(), client.ObjectKey{Name: tenant.HostNamespace()}, namespace))
+			require.Contains(c, namespace.Annotations[infrav1.RestoreAnnotation], step)
+		}, story.Patience, 100*time.Millisecond)
+		tenant.KillManager(t)
+	}
+	tenant.AwaitCondition(t, restore, infrav1.ReadyCondition, infrav1.ReadyReason)
+	tenant.AwaitReadiness(t, "Ready: ")
+	story.Eventually(t, "a watcher has listed anew", func(c *assert.CollectT) {
+		require.ElementsMatch(c, []string{"default/before", "default/kube-root-ca.crt"}, watched.ListKeys())
+	})
+
+	tenant.Kubectl(t, "create", "configmap", "since")
+	require.NoError(t, tenant.Delete(t.Context(), restore))
+	story.Eventually(t, "the request is gone", func(c *assert.CollectT) {
+		require.Error(c, tenant.Get(t.Context(), client.ObjectKeyFromObject(restore), restore))
+	})
+	tenant.AwaitCondition(t, requestRestore(t, tenant, "undo", spec), infrav1.ReadyCondition, infrav1.AlreadyHandledReason)
+	tenant.Kubectl(t, "get", "configmap", "since")
+}

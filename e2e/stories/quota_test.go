@@ -1,0 +1,58 @@
+//go:build slow
+
+package stories
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/e2e/story"
+	"github.com/capn-provider/capn/internal/names"
+)
+
+func TestFullQuota(t *testing.T) {
+	t.Parallel()
+	tenant := story.NewTenant(t, "quota", 1)
+	tenant.ControlPlane.Spec.KubeadmConfigSpec.ClusterConfiguration.Etcd.Local.ExtraArgs = []bootstrapv1.Arg{{Name: "quota-backend-bytes", Value: new("16777216")}}
+	machine := tenant.Start(t, 1).Converge(t)[0]
+	configs := tenant.API.CoreV1().ConfigMaps("default")
+	var stored []string
+	for {
+		object, err := configs.Create(t.Context(), &corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{GenerateName: "bulk-"}, Data: map[string]string{"data": strings.Repeat("x", 200_000)},
+		}, metav1.CreateOptions{})
+		if err != nil {
+			require.ErrorContains(t, err, "database space exceeded")
+			break
+		}
+		stored = append(stored, object.Name)
+		time.Sleep(100 * time.Millisecond) // etcd counts what it has flushed
+	}
+	tenant.AwaitCondition(t, tenant.NestedCluster, infrav1.EtcdHasRoomCondition, infrav1.QuotaFullReason, "16 MiB", "Delete objects")
+
+	// The two controllers lose their leases once, as on any cluster.
+	story.Throughout(time.Minute, func() {
+		for _, pod := range tenant.Pods(t) {
+			for _, status := range pod.Status.ContainerStatuses {
+				require.LessOrEqual(t, status.RestartCount, map[string]int32{names.ControllerManager: 1, names.Scheduler: 1}[status.Name], status.Name)
+			}
+		}
+	})
+	for _, name := range stored[1:] {
+		require.NoError(t, configs.Delete(t.Context(), name, metav1.DeleteOptions{}))
+	}
+	tenant.AwaitCondition(t, tenant.NestedCluster, infrav1.EtcdHasRoomCondition, infrav1.ReadyReason)
+	tenant.Kubectl(t, "create", "deployment", "afterwards", "--image=example.com/web")
+	tenant.Await(t, "afterwards-", "get", "replicasets")
+	tenant.Kubectl(t, "get", "configmap", stored[0])
+	assert.Equal(t, []string{machine}, tenant.Converge(t))
+	assert.Regexp(t, `capn_etcd_size_bytes\{cluster="quota",cluster_namespace="`+tenant.Namespace+`",machine="`+machine+`"\} \d`, tenant.Metrics(t))
+}

@@ -1,0 +1,165 @@
+package backup_test
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"io"
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httputil"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"filippo.io/age"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/capn-provider/capn/internal/backup"
+)
+
+func newKey(t *testing.T) string {
+	identity, err := age.GenerateX25519Identity()
+	require.NoError(t, err)
+	return identity.String() + "\n"
+}
+
+// snapshot ends with its checksum, as etcd's do.
+func snapshot(size int) []byte {
+	data := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	sum := sha256.Sum256(data)
+	return append(data, sum[:]...)
+}
+
+var header = backup.Header{
+	Format: 1, TakenAt: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Cluster: "default/demo", TenantID: "tenant01", Endpoint: "api.example.com:6443",
+	KubernetesVersion: "v1.34.3", Workers: "None", Revision: 7, Keys: map[string]string{"ca.key": "private\n"},
+}
+
+func read(t *testing.T, store *backup.Store, object string) (content []byte) {
+	got, err := store.Read(t.Context(), object, func(snapshot io.Reader) (err error) {
+		content, err = io.ReadAll(snapshot)
+		return err
+	})
+	require.NoError(t, err)
+	assert.Equal(t, header, got)
+	return content
+}
+
+func TestBackupIsEncryptedAndOpensWithAnyKeyOfTheList(t *testing.T) {
+	s3, old, data := newBucket(), newKey(t), snapshot(9<<20)
+	size, err := open(t, s3, old).Save(t.Context(), "object", header, bytes.NewReader(data))
+	require.NoError(t, err)
+	assert.Len(t, s3.objects["object"], int(size))
+	assert.False(t, bytes.Contains(s3.objects["object"], []byte("private")) || bytes.Contains(s3.objects["object"], data[:32]))
+
+	rotated := strings.ReplaceAll("# created: today\n"+newKey(t)+"\n"+old, "\n", "\r\n")
+	assert.True(t, bytes.Equal(data, read(t, open(t, s3, rotated), "object")))
+	_, err = open(t, s3, newKey(t)).Verify(t.Context(), "object")
+	require.ErrorIs(t, err, backup.ErrUnusable)
+	assert.ErrorContains(t, err, "another key")
+}
+
+func TestFormat1Opens(t *testing.T) {
+	s3 := newBucket()
+	keys, err := os.ReadFile("testdata/format-1.key")
+	require.NoError(t, err)
+	s3.objects["object"], err = os.ReadFile("testdata/format-1.age")
+	require.NoError(t, err)
+	assert.Equal(t, snapshot(512), read(t, open(t, s3, string(keys)), "object"))
+	assert.Equal(t, "p/default/demo/tenant01/manual/20260102T030405Z-b.age", backup.Object("p/", header, "", "b"))
+	assert.Equal(t, "default/demo/tenant01/schedules/s/20260102T030405Z.age", backup.Object("", header, "s", "b"))
+}
+
+func TestAnyCutOrChangedByteIsFound(t *testing.T) {
+	s3 := newBucket()
+	store := open(t, s3, newKey(t))
+	_, err := store.Save(t.Context(), "whole", header, bytes.NewReader(snapshot(200_000)))
+	require.NoError(t, err)
+	random, whole := rand.New(rand.NewPCG(1, 2)), s3.objects["whole"]
+	for range 50 {
+		at := random.IntN(len(whole))
+		changed := slices.Clone(whole)
+		changed[at] ^= 1
+		s3.objects["cut"], s3.objects["changed"] = whole[:at], changed
+		for _, object := range []string{"cut", "changed"} {
+			_, err := store.Verify(t.Context(), object)
+			require.ErrorIs(t, err, backup.ErrUnusable, "%s at %d", object, at)
+		}
+	}
+}
+
+func TestUnsoundBackupLeavesNoObject(t *testing.T) {
+	s3, data := newBucket(), snapshot(100_000)
+	store := open(t, s3, newKey(t))
+	for _, stream := range []io.Reader{
+		bytes.NewReader(data[:50_000]), bytes.NewReader(nil), io.MultiReader(bytes.NewReader(data), iotest.ErrReader(io.ErrUnexpectedEOF)),
+	} {
+		_, err := store.Save(t.Context(), "object", header, stream)
+		require.ErrorIs(t, err, backup.ErrSnapshot)
+	}
+	s3.spoil = func(object []byte) []byte { return object[:len(object)-1] }
+	_, err := store.Save(t.Context(), "object", header, bytes.NewReader(data))
+	require.ErrorIs(t, err, backup.ErrUnusable)
+	assert.Empty(t, s3.objects)
+}
+
+func TestMemoryDoesNotGrowWithTheSnapshot(t *testing.T) {
+	var peak uint64
+	stored, err := os.Create(t.TempDir() + "/object")
+	require.NoError(t, err)
+	s3 := newBucket()
+	store := open(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.Method {
+		case http.MethodPut:
+			var stats runtime.MemStats
+			runtime.GC()
+			runtime.ReadMemStats(&stats)
+			peak = max(peak, stats.HeapAlloc)
+			_, _ = io.Copy(stored, httputil.NewChunkedReader(r.Body))
+		case http.MethodGet:
+			http.ServeFile(w, r, stored.Name())
+		default:
+			s3.ServeHTTP(w, r)
+		}
+	}), newKey(t))
+	sum := sha256.New()
+	data := func() io.Reader { return io.LimitReader(rand.NewChaCha8([32]byte{}), 200<<20) }
+	_, _ = io.Copy(sum, data())
+	_, err = store.Save(t.Context(), "object", header, io.MultiReader(data(), bytes.NewReader(sum.Sum(nil))))
+	require.NoError(t, err)
+	assert.Less(t, peak>>20, uint64(32))
+}
+
+func TestPruningStaysInItsFolderAndNeedsTheNewest(t *testing.T) {
+	s3 := newBucket()
+	store := open(t, s3, newKey(t))
+	for _, name := range []string{"s/1.age", "s/2.age", "s/3.age", "s/0-notes.txt", "s2/1.age"} {
+		s3.objects[name] = []byte("x")
+	}
+	_, err := store.Prune(t.Context(), "s/4.age", 1)
+	require.ErrorContains(t, err, "no older backup was removed")
+	kept, err := store.Prune(t.Context(), "s/3.age", 2)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"s/2.age", "s/3.age"}, kept)
+	assert.Equal(t, []string{"s/0-notes.txt", "s/2.age", "s/3.age", "s2/1.age"}, slices.Sorted(maps.Keys(s3.objects)))
+}
+
+func TestNoErrorQuotesAServerOrAKey(t *testing.T) {
+	for _, status := range []int{http.StatusOK, http.StatusBadRequest, http.StatusForbidden} {
+		_, err := open(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Last-Modified", time.Now().UTC().Format(http.TimeFormat))
+			http.Error(w, "<Error><Code>hunter2</Code><Message>hunter2</Message></Error>", status)
+		}), newKey(t)).Verify(t.Context(), "object")
+		require.Error(t, err)
+		assert.NotContains(t, err.Error(), "hunter2")
+	}
+	_, err := backup.ParseKey([]byte("hunter2"))
+	require.EqualError(t, err, "it is not a list of age keys; fill it with the output of age-keygen")
+}

@@ -1,0 +1,93 @@
+package upkeep_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/capn-provider/capn/internal/testenv"
+	"github.com/capn-provider/capn/internal/upkeep"
+)
+
+func TestThreeMembersGetTheirSpaceBack(t *testing.T) {
+	const quota = 8 << 20
+	var servers []testenv.Etcd
+	var peers []string
+	for i := range 3 {
+		servers = append(servers, testenv.Etcd{Name: fmt.Sprint("m", i), Host: fmt.Sprint("127.0.11.", i+1), Dir: t.TempDir()})
+		peers = append(peers, servers[i].Name+"="+servers[i].PeerURL())
+	}
+	var members []upkeep.Member
+	var etcd *clientv3.Client
+	var silent string
+	for _, server := range servers {
+		// A long election timeout, so that a busy machine does not change the leader.
+		own, _ := server.Start(t, "--initial-cluster", strings.Join(peers, ","), fmt.Sprint("--quota-backend-bytes=", quota), "--backend-batch-limit=1", "--election-timeout=5000")
+		etcd, members = own, append(members, upkeep.Member{Name: server.Name, Quota: quota,
+			Connect: func(ctx context.Context, _ time.Duration, use func(context.Context, *clientv3.Client) error) error {
+				if server.Name == silent {
+					return errors.New("no answer")
+				}
+				return use(ctx, own)
+			}})
+	}
+	tend := func() upkeep.Report {
+		report, err := upkeep.Tend(t.Context(), members)
+		require.NoError(t, err)
+		return report
+	}
+	fill := func(key func(int) string) {
+		var err error
+		for i := 0; err == nil; i++ {
+			_, err = etcd.Put(t.Context(), key(i), strings.Repeat("x", 100_000))
+		}
+		require.ErrorIs(t, err, rpctypes.ErrNoSpace)
+		require.Eventually(t, func() bool {
+			alarms, err := etcd.AlarmList(t.Context())
+			return err == nil && len(alarms.Alarms) > 0
+		}, time.Minute, 50*time.Millisecond)
+	}
+	recovers := func() {
+		require.Eventually(t, func() bool { return !tend().Full }, time.Minute, 100*time.Millisecond)
+		_, err := etcd.Put(t.Context(), "small", "x")
+		require.NoError(t, err)
+	}
+	_, err := etcd.Put(t.Context(), "small", "x")
+	require.NoError(t, err)
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		report, err := upkeep.Tend(t.Context(), members)
+		require.NoError(c, err)
+		assert.Empty(t, report.Defragmented, "it does not pay")
+	}, time.Minute, 100*time.Millisecond)
+
+	t.Log("history is cleared unasked, but not while a member is silent")
+	fill(func(int) string { return "same" })
+	silent = "m0"
+	report, err := upkeep.Tend(t.Context(), members)
+	require.ErrorContains(t, err, "asking m0")
+	assert.True(t, report.Full)
+	assert.Empty(t, report.Defragmented)
+	silent = ""
+	report = tend()
+	require.Len(t, report.Defragmented, 3)
+	status, err := etcd.Status(t.Context(), etcd.Endpoints()[0])
+	require.NoError(t, err)
+	assert.Equal(t, status.Leader == status.Header.MemberId, report.Defragmented[2] == "m2", "the leader comes last")
+	recovers()
+
+	t.Log("live data keeps the alarm until it is deleted")
+	fill(func(i int) string { return fmt.Sprint("live-", i) })
+	assert.True(t, tend().Full)
+	assert.Empty(t, tend().Defragmented, "nothing has changed")
+	_, err = etcd.Delete(t.Context(), "live-", clientv3.WithPrefix())
+	require.NoError(t, err)
+	recovers()
+}
