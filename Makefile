@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 # The linter caches findings with their paths, so a cache shared with another checkout reports that one's files.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 
-GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/bases config/rbac/role.yaml config/confined/role.yaml
+GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/bases config/rbac/role.yaml config/confined/role.yaml docs/api.md
 # More flags for the stories, such as ARGS='-test.run Upgrade'.
 ARGS ?=
 # What make release builds. With PUSH=true it also uploads the image.
@@ -13,7 +13,7 @@ PUSH ?= false
 # A kind cluster for make demo, such as kind-capn. Without one the demo runs in a sandbox.
 CONTEXT ?=
 
-.PHONY: build release demo test unit stories e2e soak bench lint generate tools bin/capn bin/sandbox
+.PHONY: build release demo test unit alerts stories e2e soak bench bench-scale lint generate tools bin/capn bin/sandbox
 
 build: bin/capn bin/sandbox
 
@@ -36,6 +36,9 @@ unit: tools
 	go test -parallel 8 ./...
 	go -C e2e test ./sandbox/... ./release/...
 
+alerts:
+	go -C e2e test ./alerts
+
 stories: bin/sandbox
 	e2e/run.sh 1 "" $(ARGS)
 
@@ -46,11 +49,14 @@ e2e: bin/sandbox bin/metrics-server
 soak: bin/sandbox
 	e2e/run.sh 1 soak -test.run '^TestSoak$$' $(ARGS)
 
-bench: bin/sandbox
+bench: bin/sandbox bench-scale
 	e2e/run.sh 1 bench -test.run '^TestBench' $(ARGS)
 
+bench-scale: tools bin/capn
+	go test -tags bench -count 1 -timeout 2h -v -run '^TestBench' ./controllers
+
 lint: bin/golangci-lint
-	go vet ./...
+	go vet -tags bench ./...
 	go -C e2e vet -tags slow,soak,bench,sandbox ./...
 	bin/golangci-lint run
 	cd e2e && ../bin/golangci-lint run
@@ -58,10 +64,11 @@ lint: bin/golangci-lint
 		test "$$before" = "$$(find $(GENERATED) -type f | sort | xargs cksum)" || \
 		{ echo 'Generated files were out of date: commit what make generate writes.' >&2; exit 1; }
 
-generate: bin/controller-gen
+generate: bin/controller-gen bin/crd-ref-docs
 	bin/controller-gen object crd rbac:roleName=capn-system-manager paths='{./api/...,./controllers/...}' \
 		output:crd:dir=config/crd/bases output:rbac:dir=config/rbac
 	bin/controller-gen rbac:roleName=capn-system-host paths=./internal/host output:rbac:dir=config/confined
+	bin/crd-ref-docs --config e2e/tools/codegen/api-docs.yaml --source-path api --renderer markdown --output-path docs/api.md --log-level WARN
 
 tools: bin/sandbox
 	bin/sandbox tools
@@ -74,6 +81,9 @@ bin/sandbox:
 
 bin/controller-gen: e2e/tools/codegen/go.mod
 	go -C e2e/tools/codegen build -o $(CURDIR)/$@ sigs.k8s.io/controller-tools/cmd/controller-gen
+
+bin/crd-ref-docs: e2e/tools/codegen/go.mod
+	go -C e2e/tools/codegen build -o $(CURDIR)/$@ github.com/elastic/crd-ref-docs
 
 bin/metrics-server: e2e/tools/metrics/go.mod
 	go -C e2e/tools/metrics build -o $(CURDIR)/$@ sigs.k8s.io/metrics-server/cmd/metrics-server

@@ -60,7 +60,7 @@ func (s *tenantScope) backUp(ctx context.Context, request *infrav1.NestedBackup)
 	if err != nil {
 		return err
 	}
-	if !s.founded() || s.namespace.Annotations[infrav1.StoppedAnnotation]+s.namespace.Annotations[infrav1.RestoreAnnotation] != "" {
+	if !s.founded() || s.namespace.Annotations[infrav1.StoppedAnnotation] != "" {
 		return health.Waiting(infrav1.BackingUpReason, "Waiting for the tenant to run; see NestedCluster %s", s.nestedCluster.Name).After(10 * soon)
 	}
 	var storeErr error // another member would not help with this one
@@ -89,7 +89,7 @@ func (s *tenantScope) saveSnapshot(ctx context.Context, request *infrav1.NestedB
 	header := backup.Header{
 		TakenAt: s.Clock.Now().UTC(), Cluster: client.ObjectKeyFromObject(s.cluster).String(), TenantID: spec.TenantID,
 		Endpoint: spec.ControlPlaneEndpoint.String(), KubernetesVersion: slices.MaxFunc(members, byVersion).Rendered.Agent.Node.Version,
-		Workers: spec.Workers.Type, Keys: keysOf(files),
+		Workers: spec.Workers.Type, ServiceRanges: m.Rendered.Flag(names.APIServer, "service-cluster-ip-range"), Keys: keysOf(files),
 	}
 	// A linearizable read: after it, this member has every write that was acknowledged.
 	err = s.super.Dial.Etcd(ctx, m, func(ctx context.Context, etcd *clientv3.Client) error {

@@ -66,12 +66,9 @@ func SuperOptions() (cache.Options, client.Options) {
 	ofTenants := labels.NewSelector().Add(*hasTenant)
 
 	options := cache.Options{
-		DefaultTransform: cache.TransformStripManagedFields(),
+		DefaultTransform: trim,
 		ByObject: map[client.Object]cache.ByObject{
 			&corev1.Namespace{}: {Label: ofTenants},
-			&corev1.Node{}: {Transform: func(object any) (any, error) {
-				return host.TrimNode(object.(*corev1.Node)), nil
-			}},
 			&discoveryv1.EndpointSlice{}: {
 				Namespaces: map[string]cache.Config{host.SuperAPIEndpoints.Namespace: {}},
 				Field:      fields.OneTermEqualSelector(metav1.ObjectNameField, host.SuperAPIEndpoints.Name),
@@ -82,4 +79,17 @@ func SuperOptions() (cache.Options, client.Options) {
 		options.ByObject[kind] = cache.ByObject{Label: ofTenants, Namespaces: map[string]cache.Config{cache.AllNamespaces: {}}}
 	}
 	return options, client.Options{Scheme: Scheme(), Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}, &gatewayv1.TLSRoute{}}}}
+}
+
+// trim keeps the cache small: at a thousand tenants it is most of the manager's memory.
+func trim(object any) (any, error) {
+	switch o := object.(type) {
+	case *corev1.Node:
+		return host.TrimNode(o), nil
+	case *corev1.Pod:
+		return host.TrimPod(o), nil
+	case *corev1.ConfigMap:
+		return host.PackRecord(o)
+	}
+	return cache.TransformStripManagedFields()(object)
 }

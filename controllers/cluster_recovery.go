@@ -16,9 +16,9 @@ import (
 	"github.com/capn-provider/capn/internal/host"
 )
 
-// recoveryPatience is how long the last Machines are awaited, once most of the control plane has recovered. After that it
-// is for MachineHealthCheck to replace them.
-const recoveryPatience = 5 * time.Minute
+// recoveryPatience is how long the last Machines are awaited once most of the control plane has recovered, from the latest
+// to do so. It is the flavors' longest timeout: after it, it is for MachineHealthCheck to replace them.
+const recoveryPatience = 15 * time.Minute
 
 // awaitRecovery keeps MachineHealthCheck silent after an adoption, while KubeadmControlPlane would remediate without its
 // safety checks, and after a stop, while the Machines' conditions tell of that.
@@ -41,12 +41,17 @@ func (s *clusterScope) awaitRecovery(ctx context.Context) error {
 	} else if restore.Step == host.Starting {
 		return health.Waiting(reason, "Waiting for NestedRestore %s to finish", restore.Name).After(slowly)
 	}
-	machines, err := collections.GetFilteredMachinesForCluster(ctx, s.Client, s.cluster, collections.ActiveMachines)
+	machines, err := s.machines(ctx, collections.ActiveMachines)
 	if err != nil {
 		return err
 	}
 	ailing := machines.Filter(func(m *clusterv1.Machine) bool { return !conditions.IsTrue(m, clusterv1.MachineReadyCondition) })
 	began, _ := time.Parse(time.RFC3339, since)
+	for _, machine := range machines.Difference(ailing) {
+		if ready := conditions.GetLastTransitionTime(machine, clusterv1.MachineReadyCondition); ready.After(began) {
+			began = ready.Time
+		}
+	}
 	most := 2*len(ailing.Filter(util.IsControlPlaneMachine)) < len(machines.Filter(util.IsControlPlaneMachine))
 	if enough := len(ailing) == 0 || most && s.Clock.Since(began) > recoveryPatience; !enough {
 		return health.Waiting(reason, "Waiting for the Machines %v to be Ready", slices.Sorted(slices.Values(ailing.Names()))).After(2 * soon)

@@ -73,6 +73,8 @@ func (s *clusterScope) holdStill(ctx context.Context) error {
 func (s *clusterScope) letStart(ctx context.Context) error {
 	if s.namespace.Annotations[infrav1.StoppedAnnotation] == "" {
 		return nil
+	} else if !s.provisioned() { // it was retained while it was stopped, and has no Machines
+		return s.host().Amend(ctx, s.namespace, map[string]string{infrav1.StoppedAnnotation: ""})
 	}
 	machines, err := s.controlPlaneMachines(ctx)
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/names"
 )
 
@@ -165,4 +166,40 @@ func TestMachineWithAnotherEtcdPrefixIsRefused(t *testing.T) {
 		m.config.Spec.ClusterConfiguration.APIServer.ExtraArgs = []bootstrapv1.Arg{{Name: "etcd-prefix", Value: new("/other")}}
 	})
 	awaitReason(t, m.infra, infrav1.InvalidConfigurationReason, "etcd-prefix", `"/registry"`)
+}
+
+func TestTenantThatWasRetainedWhileStoppedIsAdopted(t *testing.T) {
+	t.Parallel()
+	spec := infrav1.NestedClusterSpec{DeletionPolicy: infrav1.DeletionPolicyRetain}
+	m := newCluster(t, newNamespace(t), "demo", spec).provision(t).addMachine(t).run(t)
+	edit(t, m.nested, func() { m.nested.Spec.Hibernated = new(true) })
+	awaitReason(t, m.nested, infrav1.HibernatedReason, "is stopped")
+	remove(t, m.cluster, m.infra, m.nested)
+	awaitGone(t, m.nested)
+	destroy(t, m.cluster)
+
+	spec.TenantID, spec.HostNamespace = m.nested.Spec.TenantID, m.nested.Spec.HostNamespace
+	spec.Workers.Type = infrav1.WorkersVirtual
+	other := newCluster(t, m.cluster.Namespace, "demo", spec)
+	awaitReason(t, other.nested, infrav1.InvalidConfigurationReason, "spec.workers.type: the tenant was made with None")
+	remove(t, other.cluster, other.nested)
+	awaitGone(t, other.nested)
+	destroy(t, other.cluster)
+
+	spec.Workers.Type = infrav1.WorkersNone
+	newCluster(t, m.cluster.Namespace, "demo", spec).provision(t)
+	m.awaitPod(t, names.APIPod)
+}
+
+func TestRequestDoesNotInheritTheProgressOfAnotherOfItsName(t *testing.T) {
+	t.Parallel()
+	m := provisioned(t).addMachine(t).run(t)
+	other, namespace := m.addMember(t), m.namespace()
+	edit(t, namespace, func() {
+		namespace.Annotations[infrav1.RestoreAnnotation] = host.Restore{Name: "undo", Source: "a backup", Step: host.Writing, Written: true}.Annotation()
+	})
+	awaitReason(t, m.nested, infrav1.RestoringReason, "is stopped for NestedRestore undo")
+	awaitReason(t, m.requestRestore(t, "undo", infrav1.NestedRestoreSpec{Survivor: m.machine.Name}), infrav1.RestoringReason, "Waiting for a pod on the volume")
+	get(t, other.machine)
+	assert.Nil(t, other.machine.DeletionTimestamp)
 }

@@ -24,8 +24,11 @@ func (s *tenantScope) join(ctx context.Context, m *host.Machine) error {
 			return nil
 		}
 		first := m.Init && !s.founded() && !slices.ContainsFunc(others, func(other *host.Machine) bool { return other.EtcdState != "" })
-		if restore := s.nestedCluster.Spec.InitialRestore; restore != "" && first && m.EtcdState == "" {
-			return health.Waiting(infrav1.RestoringReason, "Waiting for NestedRestore %s to fill the volume", restore).After(slowly)
+		restore, err := host.RestoreOf(s.namespace)
+		if err != nil {
+			return err
+		} else if name := cmp.Or(restore.Name, s.nestedCluster.Spec.InitialRestore); name != "" && first && m.EtcdState == "" {
+			return health.Waiting(infrav1.RestoringReason, "Waiting for NestedRestore %s to fill the volume", name).After(slowly)
 		}
 		if !m.HasEtcd() || m.Seeded || m.EtcdState == host.EtcdNew || (m.EtcdState == "" && first) {
 			return s.found(ctx, m)

@@ -111,6 +111,7 @@ func (s *machineScope) render(ctx context.Context) (_ *podrender.Machine, init b
 		SuperServiceRanges: ranges,
 		AgentImage:         s.AgentImage,
 		ImageMirror:        s.ImageMirror,
+		Metrics:            len(s.Policy.HostNamespace.MetricsFrom) > 0,
 		Limits:             s.limits(),
 	})
 	if err != nil {
@@ -121,10 +122,6 @@ func (s *machineScope) render(ctx context.Context) (_ *podrender.Machine, init b
 
 func (p *Provider) limits() podrender.Limits {
 	return podrender.Limits{ImageRepositories: p.Policy.ImageRepositories, PriorityClasses: p.Policy.PriorityClasses, StorageClasses: p.Policy.StorageClasses}
-}
-
-func (s *tenantScope) controlPlaneMachines(ctx context.Context) (collections.Machines, error) {
-	return collections.GetFilteredMachinesForCluster(ctx, s.Client, s.cluster, collections.ControlPlaneMachines(s.cluster.Name))
 }
 
 const invalidRemedy = "\nNo pod was created. After correcting the KubeadmControlPlane or its template, delete this Machine."

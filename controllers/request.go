@@ -65,7 +65,7 @@ func (s *tenantScope) awaitCluster(name string) error {
 // reachHost finds the host namespace, past the cache, provided that the tenant's data is this manager's and is all here.
 func (s *tenantScope) reachHost(ctx context.Context) (err error) {
 	waiting := health.Waiting(infrav1.WaitingForClusterInfrastructureReason, "Waiting for the tenant; see NestedCluster %s", s.nestedCluster.Name).After(4 * soon)
-	if s.nestedCluster.Spec.HostNamespace == "" || s.founded() && !s.provisioned() {
+	if s.nestedCluster.Spec.HostNamespace == "" {
 		return waiting
 	}
 	if err := s.rejoin(ctx); err != nil {
@@ -74,7 +74,8 @@ func (s *tenantScope) reachHost(ctx context.Context) (err error) {
 	if s.namespace, err = s.host().FindNamespace(ctx, s.super.Live); err != nil && !errors.Is(err, host.ErrForeignNamespace) {
 		return err
 	}
-	if s.namespace == nil || s.arrival() != "" || s.founded() && !s.provisioned() {
+	// A tenant that was retained in the middle of a restore can be adopted only after that.
+	if s.namespace == nil || s.arrival() != "" || s.founded() && !s.provisioned() && s.namespace.Annotations[infrav1.RestoreAnnotation] == "" {
 		return waiting
 	}
 	if offer, err := s.host().FindOffer(ctx, s.super.Client); offer != nil || err != nil {

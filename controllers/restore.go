@@ -6,10 +6,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/cluster-api/util/finalizers"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -55,13 +56,13 @@ func (r RestoreReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 	return s.serve(ctx, s.request, s.request.Spec.ClusterName, func(ctx context.Context) error {
 		err := s.awaitCluster(s.request.Spec.ClusterName)
 		if err == nil {
-			if err = run(ctx, s.reachHost, s.readProgress); err != nil {
+			err = run(ctx, s.reachHost, s.readProgress, func(context.Context) error { return s.belongToCluster(s.request) }, s.advance)
+			if s.super == nil || errors.Is(err, errBusy) { // the tenant may be busy with it
 				return err
 			}
-			err = cmp.Or(s.belongToCluster(s.request), s.advance(ctx))
 		}
 		// The finalizer is only for a request that the tenant is busy with.
-		if asFinding(err) != nil && s.progress.Name != s.request.Name || err == nil {
+		if err == nil || asFinding(err) != nil && !s.underWay() {
 			controllerutil.RemoveFinalizer(s.request, infrav1.NestedRestoreFinalizer)
 		}
 		return err
@@ -73,18 +74,33 @@ func (s *restoreScope) readProgress(context.Context) (err error) {
 	return err
 }
 
+// underWay is false for a request that only has the name of the one that is.
+func (s *restoreScope) underWay() bool {
+	return s.progress.Name == s.request.Name && s.progress.Source == s.sourceHash()
+}
+
+// sourceHash leaves out the store, so that a request can be made again with other credentials.
+func (s *restoreScope) sourceHash() string {
+	spec := s.request.Spec
+	return shortHash(fmt.Sprintf("%q", []string{spec.BackupName, ptr.Deref(spec.Stored, infrav1.StoredBackup{}).Object, spec.Survivor}))
+}
+
+func shortHash(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
+
 func (s *restoreScope) recovery() bool { return s.request.Spec.Survivor != "" }
 
 // advance returns nil when nothing is left to do.
 func (s *restoreScope) advance(ctx context.Context) error {
 	deleting := !s.request.DeletionTimestamp.IsZero()
 	switch {
-	case s.progress.Name != s.request.Name && deleting:
+	case !s.underWay() && deleting:
 		return nil
-	case s.progress.Name != s.request.Name:
+	case !s.underWay():
 		return s.begin(ctx)
 	case deleting && s.progress.Step != host.Writing:
 		return s.giveUp(ctx)
+	case s.progress.Step == host.Preparing && s.spent(): // the quorum has come back
+		return cmp.Or[error](s.giveUp(ctx), errQuorumIntact)
 	}
 	controllerutil.AddFinalizer(s.request, infrav1.NestedRestoreFinalizer) // it may have been made again
 	switch s.progress.Step {
@@ -92,7 +108,7 @@ func (s *restoreScope) advance(ctx context.Context) error {
 		return s.seed(ctx)
 	case host.Preparing:
 		if s.recovery() {
-			return s.then(ctx, s.checkSurvivor(ctx), host.Stopping)
+			return s.then(ctx, run(ctx, s.checkSurvivor, s.checkQuorumLost), host.Stopping)
 		}
 		return s.then(ctx, s.stageWhileRunning(ctx), host.Stopping)
 	case host.Stopping:
@@ -102,7 +118,7 @@ func (s *restoreScope) advance(ctx context.Context) error {
 		if s.recovery() {
 			write = s.forceSurvivor
 		}
-		return s.then(ctx, run(ctx, s.awaitStop, write, s.resetJoiners, s.stopHelpers), host.Starting)
+		return s.then(ctx, run(ctx, s.awaitStop, s.stopOtherRecoveries, write, s.resetJoiners, s.stopHelpers), host.Starting)
 	case host.Starting:
 		return s.tidyTenant(ctx)
 	}
@@ -111,33 +127,40 @@ func (s *restoreScope) advance(ctx context.Context) error {
 
 // begin touches no data.
 func (s *restoreScope) begin(ctx context.Context) error {
-	if s.handled().Has(s.hash()) {
-		return health.Done(infrav1.AlreadyHandledReason, "The tenant has acted on a request of this name before, and nothing was changed. For another restore, use another name")
+	if s.spent() {
+		return health.Done(infrav1.AlreadyHandledReason, "The tenant has acted on a request of this name, and does not again. For another restore, use another name")
 	}
-	if other := s.progress.Name; other != "" {
-		err := s.Live.Get(ctx, client.ObjectKey{Namespace: s.request.Namespace, Name: other}, &infrav1.NestedRestore{})
-		if !apierrors.IsNotFound(err) {
-			return cmp.Or[error](err, health.Waiting(infrav1.RestoringReason, "Waiting for NestedRestore %s to end", other).After(slowly))
+	if name := s.progress.Name; name != "" && name != s.request.Name {
+		other := &infrav1.NestedRestore{}
+		if err := s.Live.Get(ctx, client.ObjectKey{Namespace: s.request.Namespace, Name: name}, other); client.IgnoreNotFound(err) != nil {
+			return err
+		} else if err == nil && other.DeletionTimestamp.IsZero() {
+			return health.Waiting(infrav1.RestoringReason, "Waiting for NestedRestore %s to end; delete it to take over", name).After(slowly)
 		}
 	}
 	if s.hibernated() {
 		return health.Waiting(infrav1.HibernatedReason, "Waiting for the tenant to wake").After(slowly)
 	}
-	check := s.checkBackup
-	if s.recovery() {
-		check = s.checkQuorumLost
+	takingOver := s.progress.Step == host.Writing
+	next, err := host.Restore{Step: host.Preparing}, error(nil)
+	switch {
+	case !s.recovery():
+		next, err = s.checkBackup(ctx)
+	case takingOver: // no member runs that could be asked
+		err = s.checkSurvivor(ctx)
+	default:
+		err = s.checkQuorumLost(ctx)
 	}
-	next, err := check(ctx)
 	if err != nil {
 		return err
 	}
-	if s.progress.Step == host.Writing { // the tenant stays stopped for the request that takes over
+	if takingOver { // the tenant stays stopped
 		next.Step = host.Writing
 	}
-	if _, err := finalizers.EnsureFinalizer(ctx, s.Client, s.request, infrav1.NestedRestoreFinalizer); err != nil {
+	if _, err := finalizers.EnsureFinalizer(ctx, s.Client, s.request.DeepCopy(), infrav1.NestedRestoreFinalizer); err != nil {
 		return err
 	}
-	next.Name = s.request.Name
+	next.Name, next.Source = s.request.Name, s.sourceHash()
 	return cmp.Or[error](s.record(ctx, next), restoring("Beginning"))
 }
 
@@ -168,9 +191,7 @@ func (s *restoreScope) record(ctx context.Context, progress host.Restore) error 
 	return err
 }
 
-func (s *restoreScope) hash() string {
-	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.request.Name)))
-}
+func (s *restoreScope) spent() bool { return s.handled().Has(shortHash(s.request.Name)) }
 
 // handled is kept on both sides: the NestedCluster moves, and the namespace is retained.
 func (s *restoreScope) handled() sets.Set[string] {
@@ -178,53 +199,8 @@ func (s *restoreScope) handled() sets.Set[string] {
 }
 
 func (s *restoreScope) spend(ctx context.Context) error {
-	mark := map[string]string{infrav1.RestoredAnnotation: strings.Join(sets.List(s.handled().Insert(s.hash())), " ")}
+	mark := map[string]string{infrav1.RestoredAnnotation: strings.Join(sets.List(s.handled().Insert(shortHash(s.request.Name))), " ")}
 	return errors.Join(s.annotate(ctx, s.nestedCluster, mark), s.host().Amend(ctx, s.namespace, mark))
-}
-
-func (s *restoreScope) awaitStop(ctx context.Context) error {
-	if s.namespace.Annotations[infrav1.StoppedAnnotation] == "" {
-		return restoring("Waiting for NestedCluster %s to stop the tenant", s.nestedCluster.Name)
-	}
-	machines, err := s.host().Machines(ctx, s.super.Live)
-	if err != nil {
-		return err
-	}
-	for _, m := range machines {
-		pods, err := m.Pods(ctx, s.super.Live)
-		if err == nil && pods.API != nil && s.recovery() && m.NodeName() != s.request.Spec.Survivor {
-			err = m.AbandonIfLost(ctx, pods.API) // its volume will not be used again
-		}
-		if err != nil {
-			return err
-		} else if pods.API != nil {
-			return cmp.Or(s.podFault(ctx, pods.API), restoring("Waiting for pod %s to stop", pods.API.Name))
-		}
-	}
-	return nil
-}
-
-// resetJoiners clears what a machine that was joining has copied from the former cluster.
-func (s *restoreScope) resetJoiners(ctx context.Context) error {
-	machines, err := s.host().Machines(ctx, s.super.Live)
-	for _, m := range machines {
-		if !m.Joined && m.RemovedAt.IsZero() && m.EtcdState != "" {
-			err = errors.Join(err, m.StartOver(ctx))
-		}
-	}
-	return err
-}
-
-func (s *restoreScope) stopHelpers(ctx context.Context) error {
-	machines, err := s.host().Machines(ctx, s.super.Live)
-	var outcome error
-	for _, m := range machines {
-		gone, stopErr := m.StopHelpers(ctx)
-		if err = errors.Join(err, stopErr); !gone {
-			outcome = restoring("Waiting for the pods on the volumes to stop")
-		}
-	}
-	return cmp.Or(err, outcome)
 }
 
 // giveUp leaves the tenant with the data that it has.
@@ -232,6 +208,11 @@ func (s *restoreScope) giveUp(ctx context.Context) error {
 	machines, err := s.host().Machines(ctx, s.super.Live)
 	if err != nil {
 		return err
+	}
+	if s.progress.Step == host.Seeding && (s.founded() || slices.ContainsFunc(machines, func(m *host.Machine) bool { return m.Seeded })) {
+		if err := s.spend(ctx); err != nil { // the tenant goes on with the backup's data
+			return err
+		}
 	}
 	for _, m := range machines {
 		if pod, _ := m.FindCourier(ctx); host.PodReady(pod) {

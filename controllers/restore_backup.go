@@ -3,14 +3,12 @@ package controllers
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/utils/ptr"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,6 +17,7 @@ import (
 	"github.com/capn-provider/capn/internal/etcddata"
 	"github.com/capn-provider/capn/internal/health"
 	"github.com/capn-provider/capn/internal/host"
+	"github.com/capn-provider/capn/internal/podrender"
 )
 
 // source returns the store and the object.
@@ -65,20 +64,15 @@ func (s *restoreScope) checkBackup(ctx context.Context) (next host.Restore, _ er
 	if err := s.checkFit(header, slices.MinFunc(members, byVersion).Rendered.Agent.Node.Version); err != nil {
 		return next, err
 	}
-	files, err := members[0].Files(ctx)
-	if err != nil {
-		return next, err
-	}
-	for _, name := range []string{"ca.key", "sa.key"} {
-		if strings.TrimSpace(header.Keys[name]) != strings.TrimSpace(keysOf(files)[name]) {
-			return next, unfit("it is of a tenant with another %s; restore it into a new Cluster, with spec.initialRestore", name)
-		}
+	// This is also what keeps an old request, still in Git, away from the tenant's successor.
+	if header.TenantID != s.nestedCluster.Spec.TenantID {
+		return next, unfit("it is of another tenant, with tenantID %.63q; restore it into a new Cluster, with spec.initialRestore", header.TenantID)
 	}
 	return next, nil
 }
 
 func unfit(format string, args ...any) error {
-	return health.Fault(infrav1.BackupUnusableReason, "The backup does not fit, and the tenant was not touched: "+format, args...).After(idly)
+	return health.Fault(infrav1.BackupUnusableReason, "The backup does not fit, and the tenant was not touched: "+format, args...).After(2 * retryTransfer)
 }
 
 func (s *restoreScope) checkFit(header backup.Header, version string) error {
@@ -104,6 +98,9 @@ func (s *restoreScope) prepareNewTenant(ctx context.Context, header backup.Heade
 	}
 	if err := s.checkFit(header, controlPlane.Spec.Version); err != nil {
 		return err
+	}
+	if ranges := cmp.Or(s.cluster.Spec.ClusterNetwork.Services.String(), podrender.DefaultServiceRange); !s.virtualWorkers() && ranges != header.ServiceRanges {
+		return unfit("its Services have addresses in %s; set the Cluster's spec.clusterNetwork.services to that", header.ServiceRanges)
 	}
 	return s.provideKeys(ctx, header.Keys)
 }
@@ -180,8 +177,7 @@ func (s *restoreScope) fill(ctx context.Context, members, chosen []*host.Machine
 		peers = append(peers, member(m).Alone())
 	}
 	slices.Sort(peers)
-	spec := s.request.Spec
-	id := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, spec.BackupName, ptr.Deref(spec.Stored, infrav1.StoredBackup{}).Object, s.progress.Bump, peers)))
+	id := shortHash(fmt.Sprint(s.progress.Source, s.progress.Bump, peers))
 	plan := func(m *host.Machine) etcddata.Plan {
 		return etcddata.Plan{ID: id, Name: m.NodeName(), PeerURL: m.PeerURL(), Peers: strings.Join(peers, ","), Bump: s.progress.Bump}
 	}

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
@@ -32,40 +32,62 @@ func (s *restoreScope) survivor(ctx context.Context) (*host.Machine, []*host.Mac
 	return survivor, slices.Delete(members, i, i+1), nil
 }
 
-// checkQuorumLost asks every member that runs. A request that finds a quorum is spent, or it would lie in wait for the next outage.
-func (s *restoreScope) checkQuorumLost(ctx context.Context) (next host.Restore, _ error) {
+var errQuorumIntact = health.Fault(infrav1.QuorumIntactReason, "etcd has a quorum, so nothing was changed, and this request will not run later. "+
+	"To replace a broken member, delete its Machine")
+
+// checkQuorumLost needs an answer or a fault of every member. A request that finds a quorum is spent, or it would lie in
+// wait for the next outage.
+func (s *restoreScope) checkQuorumLost(ctx context.Context) error {
 	survivor, others, err := s.survivor(ctx)
 	if err != nil {
-		return next, err
+		return err
 	}
-	standings := map[*host.Machine]etcdmember.Standing{}
+	standings := map[*host.Machine]*etcdmember.Standing{}
+	var waiting error
 	for _, m := range append(others, survivor) {
-		pods, podsErr := m.Pods(ctx, s.super.Live)
-		lost, err := m.NodeLost(ctx, pods.API)
-		if err := errors.Join(podsErr, err); err != nil {
-			return next, err
-		}
-		if status := host.ContainerStatus(pods.API, names.Etcd); lost || status.State.Running == nil || !ptr.Deref(status.Started, false) {
-			continue
-		}
-		err = s.super.Dial.Etcd(ctx, m, func(ctx context.Context, etcd *clientv3.Client) (err error) {
-			standings[m], err = etcdmember.Ask(ctx, etcd)
-			return err
-		})
-		if err != nil {
-			return next, health.Waiting(infrav1.RestoringReason, "Waiting for the running etcd of %s to say whether it has a quorum: %s. If it is beyond help, delete its pod", m.NodeName(), err).After(10 * soon)
-		}
-		if standings[m].Quorum {
-			return next, cmp.Or[error](s.spend(ctx), health.Fault(infrav1.QuorumIntactReason,
-				"etcd has a quorum, so nothing was changed, and this request will not run later. To replace a broken member, delete its Machine"))
+		if standings[m], err = s.standing(ctx, m); err != nil {
+			waiting = cmp.Or(waiting, err)
+		} else if standings[m] != nil && standings[m].Quorum && s.underWay() {
+			return cmp.Or(s.spend(ctx), restoring("etcd has a quorum again"))
+		} else if standings[m] != nil && standings[m].Quorum {
+			return cmp.Or[error](s.spend(ctx), errQuorumIntact)
 		}
 	}
 	for _, m := range others {
-		if own, known := standings[survivor]; known && standings[m].Ahead(own) {
-			return next, health.Fault(infrav1.InvalidConfigurationReason, "spec.survivor: %s holds newer data; delete this object, and name that one", m.NodeName())
+		if own := standings[survivor]; waiting == nil && standings[m] != nil && (own == nil || standings[m].Ahead(*own)) {
+			return health.Fault(infrav1.InvalidConfigurationReason, "spec.survivor: %s runs, and may hold newer data; delete this object, and name that one", m.NodeName()).After(slowly)
 		}
 	}
-	return host.Restore{Step: host.Preparing}, nil
+	return waiting
+}
+
+// standing is nil for a member that is seen to be no part of a quorum, and cannot say more.
+func (s *restoreScope) standing(ctx context.Context, m *host.Machine) (standing *etcdmember.Standing, _ error) {
+	pods, podsErr := m.Pods(ctx, s.super.Live)
+	lost, err := m.NodeLost(ctx, pods.API)
+	if err := errors.Join(podsErr, err); lost || err != nil {
+		return nil, err
+	}
+	unknown := health.Waiting(infrav1.RestoringReason, "Waiting for the etcd of %s to say whether it has a quorum", m.NodeName()).After(10 * soon)
+	status := host.ContainerStatus(pods.API, names.Etcd)
+	if status.State.Running == nil {
+		if fault, err := s.fault(ctx, m); fault != nil || err != nil {
+			return nil, err
+		}
+		return nil, unknown
+	}
+	err = s.super.Dial.Etcd(ctx, m, func(ctx context.Context, etcd *clientv3.Client) error {
+		answer, err := etcdmember.Ask(ctx, etcd)
+		standing = &answer
+		return err
+	})
+	switch {
+	case err == nil:
+		return standing, nil
+	case !status.Ready && s.Clock.Since(status.State.Running.StartedAt.Time) > time.Minute:
+		return nil, nil // etcd serves no client from its start until it first has a quorum, which its probe would show
+	}
+	return nil, unknown
 }
 
 // checkSurvivor looks at its volume while the request can still be given up.
@@ -75,7 +97,7 @@ func (s *restoreScope) checkSurvivor(ctx context.Context) error {
 		return err
 	}
 	if intact, err := survivor.VolumeIntact(ctx); !intact {
-		return cmp.Or[error](err, health.Fault(infrav1.VolumeLostReason, "spec.survivor: its volume is gone or being deleted; delete this object, and name another member or a backup"))
+		return cmp.Or[error](err, health.Fault(infrav1.VolumeLostReason, "spec.survivor: its volume is gone or being deleted; delete this object, and name another member or a backup").After(slowly))
 	}
 	volumes, err := s.volumes(ctx, []*host.Machine{survivor})
 	if err != nil {

@@ -3,6 +3,7 @@ package controllers
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -53,4 +54,62 @@ func volumeFinding(m *host.Machine, err error) error {
 		return err
 	}
 	return health.Fault(infrav1.ContainerFailedReason, "On the volume of %s: %s", m.NodeName(), err).After(10 * soon)
+}
+
+func (s *restoreScope) awaitStop(ctx context.Context) error {
+	if s.namespace.Annotations[infrav1.StoppedAnnotation] == "" {
+		return restoring("Waiting for NestedCluster %s to stop the tenant", s.nestedCluster.Name)
+	}
+	machines, err := s.host().Machines(ctx, s.super.Live)
+	if err != nil {
+		return err
+	}
+	for _, m := range machines {
+		pods, err := m.Pods(ctx, s.super.Live)
+		if err == nil && pods.API != nil && s.recovery() && m.NodeName() != s.request.Spec.Survivor {
+			err = m.AbandonIfLost(ctx, pods.API) // its volume will not be used again
+		}
+		if err != nil {
+			return err
+		} else if pods.API != nil {
+			return cmp.Or(s.podFault(ctx, pods.API), restoring("Waiting for pod %s to stop", pods.API.Name))
+		}
+	}
+	return nil
+}
+
+// resetJoiners clears what a machine that was joining has copied from the former cluster.
+func (s *restoreScope) resetJoiners(ctx context.Context) error {
+	machines, err := s.host().Machines(ctx, s.super.Live)
+	for _, m := range machines {
+		if !m.Joined && m.RemovedAt.IsZero() && m.EtcdState != "" {
+			err = errors.Join(err, m.StartOver(ctx))
+		}
+	}
+	return err
+}
+
+func (s *restoreScope) stopHelpers(ctx context.Context) error {
+	machines, err := s.host().Machines(ctx, s.super.Live)
+	var outcome error
+	for _, m := range machines {
+		gone, stopErr := m.StopHelpers(ctx)
+		if err = errors.Join(err, stopErr); !gone {
+			outcome = restoring("Waiting for the pods on the volumes to stop")
+		}
+	}
+	return cmp.Or(err, outcome)
+}
+
+// stopOtherRecoveries clears away what a request that was taken over has left. It would force a cluster of one on the new data.
+func (s *restoreScope) stopOtherRecoveries(ctx context.Context) error {
+	machines, err := s.host().Machines(ctx, s.super.Live)
+	for _, m := range machines {
+		if pod, err := m.FindRecovery(ctx); err != nil {
+			return err
+		} else if pod != nil && m.NodeName() != s.request.Spec.Survivor {
+			return cmp.Or(m.DeletePod(ctx, pod), restoring("Waiting for pod %s to stop", pod.Name))
+		}
+	}
+	return err
 }

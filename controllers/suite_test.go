@@ -46,6 +46,9 @@ var (
 	keys         = pki.Files{}
 )
 
+// ownManager is set by the benchmark, which prepares the API servers with it and runs the real program.
+var ownManager func(*envtest.Environment)
+
 type site struct {
 	client.Client
 	config    *rest.Config
@@ -89,13 +92,18 @@ func TestMain(m *testing.M) {
 		if s == super {
 			env.CRDDirectoryPaths = append(env.CRDDirectoryPaths, filepath.Join(moduleDir(t, "sigs.k8s.io/gateway-api"), "config/crd/standard/gateway.networking.k8s.io_tlsroutes.yaml"))
 		}
+		if ownManager != nil {
+			ownManager(env)
+		}
 		s.config, err = testenv.Start(env)
 		require.NoError(t, err)
 		defer env.Stop() //nolint:errcheck // the run is over
 		s.Client, err = client.New(s.config, client.Options{Scheme: controllers.Scheme()})
 		require.NoError(t, err)
 		install(t, env)
-		s.startManager(ctx, t)
+		if ownManager == nil {
+			s.startManager(ctx, t)
+		}
 	}
 	defer stop()
 	m.Run()
@@ -163,7 +171,7 @@ func (s *site) startManager(ctx context.Context, t require.TestingT) {
 		}
 	}
 	require.NoError(t, controllers.ClusterReconciler{Provider: provider}.Setup(ctx, mgr, workers()))
-	require.NoError(t, controllers.MachineReconciler{Provider: provider}.Setup(ctx, mgr, workers()))
+	require.NoError(t, controllers.MachineReconciler{Provider: provider}.Setup(mgr, workers()))
 	require.NoError(t, controllers.TemplateReconciler{Provider: provider}.Setup(mgr))
 	require.NoError(t, controllers.BackupReconciler{Provider: provider}.Setup(mgr, workers()))
 	require.NoError(t, controllers.ScheduleReconciler{Provider: provider}.Setup(mgr, workers()))

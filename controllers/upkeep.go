@@ -57,7 +57,7 @@ func (r UpkeepReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ ct
 	}
 	defer s.disconnect()
 	next := ctrl.Result{RequeueAfter: wait.Jitter(r.Period, 0.1)}
-	members, err := s.membersAtRest(ctx)
+	members, steady, err := s.upkeepMembers(ctx)
 	if err != nil {
 		ctrl.LoggerFrom(ctx).V(2).Info("Finding etcd's members", "failure", err) // the NestedCluster's own conditions say more
 	}
@@ -65,10 +65,13 @@ func (r UpkeepReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ ct
 		r.Sizes.Observe(req.NamespacedName, nil)
 		return next, nil
 	}
-	report, err := upkeep.Tend(ctx, members)
+	report, err := upkeep.Tend(ctx, members, steady)
 	r.Sizes.Observe(req.NamespacedName, report.Members)
 	if len(report.Defragmented) > 0 {
 		r.Recorder.Eventf(s.nestedCluster, nil, corev1.EventTypeNormal, "Defragmented", "Upkeep", "Defragmented the etcd of %s", strings.Join(report.Defragmented, ", "))
+	}
+	if report.Cleared { // it may never have shown in the condition
+		r.Recorder.Eventf(s.nestedCluster, nil, corev1.EventTypeWarning, "QuotaCleared", "Upkeep", "etcd had reached its quota, and takes writes again")
 	}
 	var outcome error
 	if err != nil {
@@ -85,27 +88,29 @@ func (r UpkeepReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ ct
 	return next, s.setRoom(ctx, outcome)
 }
 
-// membersAtRest returns none for a tenant that is to be left alone, as while its membership changes.
-func (s *tenantScope) membersAtRest(ctx context.Context) (members []upkeep.Member, err error) {
+// upkeepMembers returns none for a tenant that is to be left alone. It does not wait for Ready, which a full quota can hold up.
+// Steady is false while a machine joins or leaves.
+func (s *tenantScope) upkeepMembers(ctx context.Context) (members []upkeep.Member, steady bool, err error) {
 	nested := s.nestedCluster
 	if s.cluster, err = util.GetOwnerCluster(ctx, s.Client, nested.ObjectMeta); s.cluster == nil || err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	if !s.ours(nested) || annotations.IsPaused(s.cluster, nested) || s.ending() || !conditions.IsTrue(nested, infrav1.ReadyCondition) {
-		return nil, nil
+	if !s.ours(nested) || annotations.IsPaused(s.cluster, nested) || s.ending() || !s.provisioned() {
+		return nil, false, nil
 	}
-	if err := s.rejoin(ctx); err != nil {
-		return nil, err
+	if err := run(ctx, s.rejoin, s.findNamespace); s.namespace == nil {
+		return nil, false, err
+	}
+	if err := s.checkCustody(ctx); err != nil {
+		return nil, false, err
 	}
 	machines, err := s.host().Machines(ctx, s.super.Client)
 	for _, m := range machines {
-		if !m.HasEtcd() || !m.Serving && m.EtcdState != "" {
-			return nil, nil
-		} else if m.Joined {
+		if m.HasEtcd() && m.Joined && (m.Serving || m.DrainedAt.IsZero()) {
 			members = append(members, s.upkeepMember(m))
 		}
 	}
-	return members, err
+	return members, !slices.ContainsFunc(machines, func(m *host.Machine) bool { return !m.Serving && m.EtcdState != "" }), err
 }
 
 func (s *tenantScope) upkeepMember(m *host.Machine) upkeep.Member {

@@ -8,9 +8,6 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/ptr"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
@@ -32,36 +29,23 @@ import (
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 )
 
-// Indexes that lead from an object of the super cluster back to the object that it serves.
-const (
-	byTenant    = "tenant"
-	byHost      = "host"
-	bySuperNode = "superNode"
-)
-
-// Setup registers the NestedCluster controller.
+// Setup registers the NestedCluster controller, and the indexes that all controllers use.
 func (r ClusterReconciler) Setup(ctx context.Context, mgr ctrl.Manager, options controller.Options) error {
-	err := mgr.GetFieldIndexer().IndexField(ctx, &infrav1.NestedCluster{}, byTenant, func(object client.Object) []string {
-		return []string{object.(*infrav1.NestedCluster).Spec.TenantID}
-	})
+	err := addIndexes(ctx, mgr.GetFieldIndexer())
 	clusters := func(selection func(client.Object) client.ListOption) handler.EventHandler {
 		return r.enqueue(func() client.ObjectList { return &infrav1.NestedClusterList{} }, selection)
 	}
 	ofTenant := clusters(func(o client.Object) client.ListOption {
 		return client.MatchingFields{byTenant: o.GetLabels()[infrav1.TenantLabel]}
 	})
-	inNamespace := clusters(func(o client.Object) client.ListOption { return client.InNamespace(o.GetNamespace()) })
 	all := clusters(func(client.Object) client.ListOption { return &client.ListOptions{} })
 	specChanged := builder.WithPredicates(predicate.GenerationChangedPredicate{})
 
 	b := ctrl.NewControllerManagedBy(mgr).WithOptions(options).
 		For(&infrav1.NestedCluster{}).
-		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []ctrl.Request {
-			ref := o.(*clusterv1.Cluster).Spec.InfrastructureRef
-			return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: o.GetNamespace(), Name: ref.Name}}}
-		}), specChanged).
-		Watches(&controlplanev1.KubeadmControlPlane{}, inNamespace, specChanged).
-		Watches(&infrav1.NestedMachineTemplate{}, inNamespace, specChanged).
+		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(r.infrastructureOf), specChanged).
+		Watches(&controlplanev1.KubeadmControlPlane{}, handler.EnqueueRequestsFromMapFunc(r.infrastructureOf), specChanged).
+		Watches(&infrav1.NestedMachineTemplate{}, handler.EnqueueRequestsFromMapFunc(r.infrastructureOf), specChanged).
 		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
 			r.wake = func(key client.ObjectKey) { queue.Add(ctrl.Request{NamespacedName: key}) }
 			return nil
@@ -81,22 +65,13 @@ func (r ClusterReconciler) Setup(ctx context.Context, mgr ctrl.Manager, options 
 }
 
 // Setup registers the NestedMachine controller.
-func (r MachineReconciler) Setup(ctx context.Context, mgr ctrl.Manager, options controller.Options) error {
-	err := errors.Join(
-		mgr.GetFieldIndexer().IndexField(ctx, &infrav1.NestedMachine{}, byHost, func(object client.Object) []string {
-			status := object.(*infrav1.NestedMachine).Status
-			return []string{status.HostNamespace + "/" + status.HostName, status.HostNamespace}
-		}),
-		mgr.GetFieldIndexer().IndexField(ctx, &infrav1.NestedMachine{}, bySuperNode, func(object client.Object) []string {
-			return []string{object.(*infrav1.NestedMachine).Status.SuperNode}
-		}),
-	)
+func (r MachineReconciler) Setup(mgr ctrl.Manager, options controller.Options) error {
 	machines := func(selection func(client.Object) client.ListOption) handler.EventHandler {
 		return r.enqueue(func() client.ObjectList { return &infrav1.NestedMachineList{} }, selection)
 	}
 	ofCluster := func(name func(client.Object) string) handler.EventHandler {
 		return machines(func(o client.Object) client.ListOption {
-			return &client.ListOptions{Namespace: o.GetNamespace(), LabelSelector: labels.SelectorFromValidatedSet(labels.Set{clusterv1.ClusterNameLabel: name(o)})}
+			return client.MatchingFields{byCluster: o.GetNamespace() + "/" + name(o)}
 		})
 	}
 	ofHost := machines(func(o client.Object) client.ListOption {
@@ -121,7 +96,7 @@ func (r MachineReconciler) Setup(ctx context.Context, mgr ctrl.Manager, options 
 	for _, kind := range machineKinds {
 		watches = append(watches, superWatch{kind: kind, handler: ofHost})
 	}
-	return errors.Join(err, r.complete(b, r, watches))
+	return r.complete(b, r, watches)
 }
 
 // A superWatch is kept on every super cluster.
@@ -161,19 +136,10 @@ func (p *Provider) watchRemote(ctx context.Context, informers cache.Cache) error
 
 // enqueue asks for the reconciliation of the listed objects that a changed object selects.
 func (p *Provider) enqueue(newList func() client.ObjectList, selection func(client.Object) client.ListOption) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) []ctrl.Request {
-		list := newList()
-		var requests []ctrl.Request
-		err := p.Client.List(ctx, list, selection(changed), client.UnsafeDisableDeepCopy)
-		if err == nil {
-			err = meta.EachListItem(list, func(item runtime.Object) error {
-				requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(item.(client.Object))})
-				return nil
-			})
-		}
-		if err != nil {
-			ctrl.LoggerFrom(ctx).Error(err, "Finding the objects to reconcile", "changed", client.ObjectKeyFromObject(changed))
-		}
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) (requests []ctrl.Request) {
+		p.eachListed(ctx, newList(), func(item client.Object) {
+			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(item)})
+		}, selection(changed))
 		return requests
 	})
 }

@@ -48,6 +48,10 @@ spec:
           properties:
             tenantID: {type: string}
             hostNamespace: {type: string}
+    - name: initialRestore
+      required: false
+      schema:
+        openAPIV3Schema: {type: string, description: A NestedRestore from whose backup a new tenant starts.}
     - name: storage
       required: false
       schema:
@@ -111,6 +115,11 @@ spec:
           jsonPatches:
             - {op: add, path: /spec/template/spec/tenantID, valueFrom: {variable: adopt.tenantID}}
             - {op: add, path: /spec/template/spec/hostNamespace, valueFrom: {variable: adopt.hostNamespace}}
+    - name: initialRestore
+      enabledIf: "{{ if .initialRestore }}true{{ end }}"
+      definitions:
+        - selector: *cluster
+          jsonPatches: [{op: add, path: /spec/template/spec/initialRestore, valueFrom: {variable: initialRestore}}]
     - name: storage
       enabledIf: "{{ if .storage }}true{{ end }}"
       definitions:

@@ -2,9 +2,11 @@ package sandbox
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os/exec"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -21,6 +23,20 @@ func (s *Sandbox) KillContainer(ctx context.Context, nodeName, containerID strin
 		return fmt.Errorf("killing container %s: %s is powered off", containerID, nodeName)
 	}
 	return tools.Run(n.ctr(ctx, "tasks", "kill", "--signal=SIGKILL", strings.TrimPrefix(containerID, "containerd://")))
+}
+
+// ContainerCreated is when containerd made a container.
+func (s *Sandbox) ContainerCreated(ctx context.Context, nodeName, containerID string) (time.Time, error) {
+	n, err := s.node(nodeName)
+	if err != nil {
+		return time.Time{}, err
+	}
+	var info struct{ CreatedAt time.Time }
+	text, err := tools.Output(n.ctr(ctx, "containers", "info", strings.TrimPrefix(containerID, "containerd://")))
+	if err == nil {
+		err = json.Unmarshal(text, &info)
+	}
+	return info.CreatedAt, err
 }
 
 // TagImage gives an image a second name on every node. Both names are in full, with registry and tag.

@@ -33,7 +33,7 @@ const (
 	nowhere = "s390x"
 )
 
-var benchRounds = flag.Int("bench.rounds", 5, "how many bursts of each sort to time")
+var benchRounds = flag.Int("bench.rounds", 5, "how many times to take each measure")
 
 type syncerBench struct {
 	*story.Tenant

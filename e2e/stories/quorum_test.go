@@ -38,6 +38,8 @@ func TestLostQuorum(t *testing.T) {
 			return !strings.Contains(conditions.GetMessage(&m, infrav1.ReadyCondition), "is gone")
 		}), 2)
 	})
+	// After a restart without a quorum, the survivor answers no client.
+	require.True(t, tenant.Kill(t, tenant.Pod(t, survivor, names.APIPod), names.Etcd))
 	story.Throughout(10*time.Second, func() { require.Equal(t, "Ready: ", tenant.Readiness(t), "nothing happens unasked") })
 
 	tenant.AwaitCondition(t, requestRestore(t, tenant, "recovery", spec), infrav1.ReadyCondition, infrav1.ReadyReason)

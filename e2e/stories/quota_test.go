@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/e2e/story"
@@ -25,27 +26,27 @@ func TestFullQuota(t *testing.T) {
 	machine := tenant.Start(t, 1).Converge(t)[0]
 	configs := tenant.API.CoreV1().ConfigMaps("default")
 	var stored []string
-	for {
+	// The first time, a defragmentation may free enough.
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		object, err := configs.Create(t.Context(), &corev1.ConfigMap{
 			ObjectMeta: metav1.ObjectMeta{GenerateName: "bulk-"}, Data: map[string]string{"data": strings.Repeat("x", 200_000)},
 		}, metav1.CreateOptions{})
-		if err != nil {
-			require.ErrorContains(t, err, "database space exceeded")
-			break
+		if err == nil {
+			stored = append(stored, object.Name)
 		}
-		stored = append(stored, object.Name)
-		time.Sleep(100 * time.Millisecond) // etcd counts what it has flushed
-	}
+		require.ErrorContains(c, err, "database space exceeded")
+		tenant.Readiness(c)
+		require.True(c, conditions.IsFalse(tenant.NestedCluster, infrav1.EtcdHasRoomCondition))
+	}, story.Patience, 100*time.Millisecond)
 	tenant.AwaitCondition(t, tenant.NestedCluster, infrav1.EtcdHasRoomCondition, infrav1.QuotaFullReason, "16 MiB", "Delete objects")
 
-	// The two controllers lose their leases once, as on any cluster.
-	story.Throughout(time.Minute, func() {
-		for _, pod := range tenant.Pods(t) {
-			for _, status := range pod.Status.ContainerStatuses {
-				require.LessOrEqual(t, status.RestartCount, map[string]int32{names.ControllerManager: 1, names.Scheduler: 1}[status.Name], status.Name)
-			}
-		}
-	})
+	// The two controllers lose their leases, as on any cluster, and restart. After that nothing does.
+	time.Sleep(45 * time.Second)
+	containers := tenant.Containers(t)
+	story.Throughout(45*time.Second, func() { require.Equal(t, containers, tenant.Containers(t)) })
+	for _, status := range tenant.Pod(t, machine, names.APIPod).Status.ContainerStatuses {
+		assert.Zero(t, status.RestartCount, status.Name)
+	}
 	for _, name := range stored[1:] {
 		require.NoError(t, configs.Delete(t.Context(), name, metav1.DeleteOptions{}))
 	}

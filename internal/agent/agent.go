@@ -57,6 +57,9 @@ func Run(ctx context.Context) error {
 
 	node := &vnode.VirtualNode{Config: config, Tenant: tenant, Observe: pods.observe, Access: access, LookupHost: net.DefaultResolver.LookupHost}
 	go node.Run(ctx, pods.changed)
+	if err := serveMetrics(ctx, pods); err != nil {
+		return err
+	}
 	return serve(ctx, node, superConfig)
 }
 

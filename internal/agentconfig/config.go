@@ -29,6 +29,8 @@ const (
 const (
 	ServerCert = "kubelet-server"
 	ClientCert = "kubelet-client"
+	// MetricsCert is there only if the components have a MetricsPort.
+	MetricsCert = "metrics-client"
 )
 
 // ClientTLS names the files in CertDir with which a certificate's holder reaches the tenant's API.
@@ -77,4 +79,6 @@ type Component struct {
 	Pod string `json:"pod"`
 	// Container has the name, image, command, arguments, resources and ports of the real container.
 	Container corev1.Container `json:"container"`
+	// MetricsPort is set if the agent is to pass on the component's metrics.
+	MetricsPort int32 `json:"metricsPort,omitempty"`
 }

@@ -39,7 +39,7 @@ func snapshot(size int) []byte {
 
 var header = backup.Header{
 	Format: 1, TakenAt: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Cluster: "default/demo", TenantID: "tenant01", Endpoint: "api.example.com:6443",
-	KubernetesVersion: "v1.34.3", Workers: "None", Revision: 7, Keys: map[string]string{"ca.key": "private\n"},
+	KubernetesVersion: "v1.34.3", Workers: "None", ServiceRanges: "10.96.0.0/12", Revision: 7, Keys: map[string]string{"ca.key": "private\n"},
 }
 
 func read(t *testing.T, store *backup.Store, object string) (content []byte) {

@@ -34,6 +34,7 @@ type Header struct {
 	Endpoint          string              `json:"endpoint"`
 	KubernetesVersion string              `json:"kubernetesVersion"`
 	Workers           infrav1.WorkersType `json:"workers"`
+	ServiceRanges     string              `json:"serviceRanges"`
 	// Revision is etcd's, just before the snapshot.
 	Revision int64 `json:"revision"`
 	// Keys are PEM files by their paths in kubeadm's certificate directory.

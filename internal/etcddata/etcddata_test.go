@@ -60,7 +60,8 @@ func TestRestore(t *testing.T) {
 		etcd, kill = member.Start(t)
 		assert.Equal(t, "then", value(t, etcd))
 		assert.Greater(t, put(t, etcd, "since"), int64(1e13))
-		require.ErrorIs(t, (<-etcd.Watch(t.Context(), "key", clientv3.WithRev(seen))).Err(), rpctypes.ErrCompacted)
+		answer := <-etcd.Watch(t.Context(), "key", clientv3.WithRev(seen))
+		require.ErrorIs(t, answer.Err(), rpctypes.ErrCompacted)
 		kill()
 
 		t.Log("a repeat rolls nothing back")

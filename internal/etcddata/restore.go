@@ -121,12 +121,13 @@ func (v Volume) Swap(plan Plan) error {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	// Without a log it is what an etcd leaves that has refused to start empty.
-	live, err := v.has(memberDir, "wal")
-	if live {
-		err = v.move(memberDir, formerDir)
-	} else if err == nil {
+	present, presentErr := v.has(memberDir)
+	former, err := v.has(formerDir)
+	if err = errors.Join(presentErr, err); err == nil && former {
+		// The data is aside already, and this is what an etcd has left that refused to start empty.
 		err = os.RemoveAll(v.path(memberDir))
+	} else if err == nil && present {
+		err = v.move(memberDir, formerDir)
 	}
 	if err != nil {
 		return err

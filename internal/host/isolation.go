@@ -27,6 +27,10 @@ func (t Tenant) EnsureIsolation(ctx context.Context, rules policy.HostNamespace)
 	}
 	ownPods := []networkingv1.NetworkPolicyPeer{{PodSelector: &metav1.LabelSelector{}}}
 	dns := intstr.FromInt(53)
+	var scrapers []networkingv1.NetworkPolicyIngressRule
+	if len(rules.MetricsFrom) > 0 { // an empty list would allow everybody
+		scrapers = append(scrapers, networkingv1.NetworkPolicyIngressRule{From: rules.MetricsFrom, Ports: ports(intstr.FromString(names.MetricsPortName), corev1.ProtocolTCP)})
+	}
 	return errors.Join(
 		t.ensureNetworkPolicy(ctx, "default", networkingv1.NetworkPolicySpec{
 			Ingress: []networkingv1.NetworkPolicyIngressRule{
@@ -41,6 +45,7 @@ func (t Tenant) EnsureIsolation(ctx context.Context, rules policy.HostNamespace)
 		}),
 		t.ensureNetworkPolicy(ctx, "vn-agent", networkingv1.NetworkPolicySpec{
 			PodSelector: metav1.LabelSelector{MatchLabels: map[string]string{infrav1.PodLabel: names.ControllersPod}},
+			Ingress:     scrapers,
 			Egress:      superAPI,
 		}),
 		t.ensureQuota(ctx, rules.Quota),

@@ -179,8 +179,8 @@ func (t Tenant) load(record *corev1.ConfigMap) (*Machine, error) {
 	}}
 	err := errors.Join(
 		json.Unmarshal([]byte(record.Data[stateKey]), &m.State),
-		json.Unmarshal([]byte(record.Data[renderedKey]), &m.Rendered),
-		json.Unmarshal([]byte(record.Data[agentconfig.ConfigKey]), &m.Rendered.Agent),
+		decodeKey(record, renderedKey, &m.Rendered),
+		decodeKey(record, agentconfig.ConfigKey, &m.Rendered.Agent),
 	)
 	if err == nil && !m.whole() {
 		err = errors.New("it lacks part of the machine; restore it, or delete it to have it rendered again")

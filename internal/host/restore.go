@@ -17,7 +17,9 @@ import (
 // Restore is how far a NestedRestore has come. It is kept on the host namespace, and is zero while none runs.
 type Restore struct {
 	Name string `json:"name"`
-	Step Step   `json:"step"`
+	// Source is a hash of what the request restores from.
+	Source string `json:"source"`
+	Step   Step   `json:"step"`
 	// Bump is fixed at the start, since every member must add the same to the revision.
 	Bump uint64 `json:"bump,omitempty"`
 	// Written is true in the step Writing once the volumes have their new data.
@@ -63,6 +65,14 @@ func (r Restore) Annotation() string {
 // EnsureRestorer keeps a courier on the machine's volume, and returns it if it exists. A lost volume is made anew,
 // which is safe because etcd does not start on an empty one.
 func (m *Machine) EnsureRestorer(ctx context.Context, image string) (*corev1.Pod, error) {
+	if claim, err := m.FindVolume(ctx); err != nil {
+		return nil, err
+	} else if claim != nil && claim.Status.Phase == corev1.ClaimLost { // its PersistentVolume no longer exists
+		return nil, m.delete(ctx, claim)
+	} else if claim != nil && claim.DeletionTimestamp != nil { // a courier would keep it from going
+		_, err := m.StopHelpers(ctx)
+		return nil, err
+	}
 	if err := m.createVolume(ctx); err != nil {
 		return nil, err
 	}

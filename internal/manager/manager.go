@@ -25,6 +25,7 @@ import (
 
 	"github.com/capn-provider/capn/controllers"
 	"github.com/capn-provider/capn/internal/metrics"
+	"github.com/capn-provider/capn/internal/pki"
 )
 
 const name = "capn-manager"
@@ -89,7 +90,7 @@ func (o *Options) Run(ctx context.Context) error {
 	sizes := &metrics.Etcd{}
 	err = errors.Join(
 		controllers.ClusterReconciler{Provider: provider}.Setup(ctx, mgr, workers(o.clusterWorkers)),
-		controllers.MachineReconciler{Provider: provider}.Setup(ctx, mgr, workers(o.machineWorkers)),
+		controllers.MachineReconciler{Provider: provider}.Setup(mgr, workers(o.machineWorkers)),
 		controllers.TemplateReconciler{Provider: provider}.Setup(mgr),
 		controllers.BackupReconciler{Provider: provider}.Setup(mgr, workers(o.dataWorkers)),
 		controllers.ScheduleReconciler{Provider: provider}.Setup(mgr, workers(o.dataWorkers)),
@@ -99,6 +100,7 @@ func (o *Options) Run(ctx context.Context) error {
 		mgr.Add(manager.RunnableFunc(func(context.Context) error {
 			return ctrlmetrics.Registry.Register(metrics.Collector{Cache: mgr.GetClient(), Etcd: sizes})
 		})),
+		mgr.Add(manager.RunnableFunc(pki.KeepSpares)),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("ping", healthz.Ping),
 	)

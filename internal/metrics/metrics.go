@@ -4,10 +4,10 @@ package metrics
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -21,14 +21,14 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 }
 
 var (
-	available    = describe("tenant_available", "1 if KubeadmControlPlane calls the control plane available and one of its machines is ready.")
-	hibernated   = describe("tenant_hibernated", "1 if the tenant is meant to be stopped.")
-	provisioning = describe("tenant_provisioning_seconds", "Time from the Cluster's creation until its control plane was initialized.")
-	etcdFull     = describe("etcd_quota_full", "1 if etcd refuses writes for lack of room.")
-	machineReady = describe("machine_ready", "1 if all of a NestedMachine's containers are ready.", "machine")
-	leafExpiry   = describe("certificate_expiry_timestamp_seconds", "When the first of a machine's certificates expires, its CAs included.", "machine")
-	backupTime   = describe("backup_last_success_timestamp_seconds", "When the newest complete backup was taken. 0 if there is a schedule and no backup.")
-	backupFails  = describe("backups_failing", "How many of the tenant's NestedBackups failed at their last attempt.")
+	available         = describe("tenant_available", "1 if KubeadmControlPlane calls the control plane available and one of its machines is ready.")
+	hibernated        = describe("tenant_hibernated", "1 if the tenant is meant to be stopped.")
+	provisioning      = describe("tenant_provisioning_seconds", "Time from the Cluster's creation until its control plane was initialized.")
+	etcdFull          = describe("etcd_quota_full", "1 if etcd refuses writes for lack of room.")
+	machineReady      = describe("machine_ready", "1 if all of a NestedMachine's containers are ready.", "machine")
+	certificateExpiry = describe("certificate_expiry_timestamp_seconds", "When the first of a machine's certificates expires, its CAs included.", "machine")
+	backupTime        = describe("backup_last_success_timestamp_seconds", "When the newest complete backup was taken. 0 if there is a schedule and no backup.")
+	backupFails       = describe("backups_failing", "How many of the tenant's NestedBackups failed at their last attempt.")
 )
 
 // Collector has the series of every tenant.
@@ -45,11 +45,27 @@ func (c Collector) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	var clusters clusterv1.ClusterList
-	err := c.Cache.List(ctx, &clusters, client.UnsafeDisableDeepCopy)
+	var machines infrav1.NestedMachineList
+	var backups infrav1.NestedBackupList
+	var schedules infrav1.NestedBackupScheduleList
+	var err error
+	for _, list := range []client.ObjectList{&clusters, &machines, &backups, &schedules} {
+		err = errors.Join(err, c.Cache.List(ctx, list, client.UnsafeDisableDeepCopy))
+	}
+	machinesOf := byCluster(machines.Items, func(m *infrav1.NestedMachine) string { return m.Labels[clusterv1.ClusterNameLabel] })
+	backupsOf := byCluster(backups.Items, func(b *infrav1.NestedBackup) string { return b.Spec.ClusterName })
+	schedulesOf := byCluster(schedules.Items, func(s *infrav1.NestedBackupSchedule) string { return s.Spec.ClusterName })
 	for _, cluster := range clusters.Items {
-		if cluster.Spec.InfrastructureRef.Kind == "NestedCluster" {
-			t := tenant{Collector: c, cluster: &cluster, out: out}
-			err = errors.Join(err, t.collectHealth(ctx), t.collectBackups(ctx))
+		key, nested := client.ObjectKeyFromObject(&cluster), &infrav1.NestedCluster{}
+		if cluster.Spec.InfrastructureRef.Kind != "NestedCluster" || !cluster.DeletionTimestamp.IsZero() {
+			continue
+		}
+		err = errors.Join(err, client.IgnoreNotFound(c.Cache.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: cluster.Spec.InfrastructureRef.Name}, nested)))
+		t := tenant{cluster: &cluster, out: out}
+		t.collectHealth(nested, machinesOf[key])
+		c.Etcd.collect(client.ObjectKeyFromObject(nested), t.emit)
+		if len(backupsOf[key])+len(schedulesOf[key]) > 0 {
+			t.collectBackups(backupsOf[key])
 		}
 	}
 	if err != nil {
@@ -57,8 +73,20 @@ func (c Collector) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
+func byCluster[T any, P interface {
+	*T
+	client.Object
+}](items []T, name func(P) string) map[client.ObjectKey][]P {
+	groups := map[client.ObjectKey][]P{}
+	for i := range items {
+		item := P(&items[i])
+		key := client.ObjectKey{Namespace: item.GetNamespace(), Name: name(item)}
+		groups[key] = append(groups[key], item)
+	}
+	return groups
+}
+
 type tenant struct {
-	Collector
 	cluster *clusterv1.Cluster
 	out     chan<- prometheus.Metric
 }
@@ -71,54 +99,36 @@ func (t tenant) emitIf(desc *prometheus.Desc, yes bool, labels ...string) {
 	t.emit(desc, map[bool]float64{true: 1}[yes], labels...)
 }
 
-func (t tenant) collectHealth(ctx context.Context) error {
-	var nested infrav1.NestedCluster
-	var machines infrav1.NestedMachineList
-	key := client.ObjectKey{Namespace: t.cluster.Namespace, Name: t.cluster.Spec.InfrastructureRef.Name}
-	err := errors.Join(client.IgnoreNotFound(t.Cache.Get(ctx, key, &nested)), t.Cache.List(ctx, &machines,
-		client.InNamespace(key.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: t.cluster.Name}, client.UnsafeDisableDeepCopy))
+func (t tenant) collectHealth(nested *infrav1.NestedCluster, machines []*infrav1.NestedMachine) {
 	var serving bool // KubeadmControlPlane takes minutes to give up on an API that has gone
-	for _, machine := range machines.Items {
-		ready := conditions.IsTrue(&machine, infrav1.ReadyCondition)
+	for _, machine := range machines {
+		ready := conditions.IsTrue(machine, infrav1.ReadyCondition)
 		_, controlPlane := machine.Labels[clusterv1.MachineControlPlaneLabel]
 		serving = serving || ready && controlPlane
 		t.emitIf(machineReady, ready, machine.Name)
 		if expiry := machine.Status.CertificatesExpireAt; !expiry.IsZero() {
-			t.emit(leafExpiry, float64(expiry.Unix()), machine.Name)
+			t.emit(certificateExpiry, float64(expiry.Unix()), machine.Name)
 		}
 	}
 	t.emitIf(available, serving && conditions.IsTrue(t.cluster, clusterv1.ClusterControlPlaneAvailableCondition))
 	t.emitIf(hibernated, ptr.Deref(nested.Spec.Hibernated, false))
-	if initialized := conditions.Get(t.cluster, clusterv1.ClusterControlPlaneInitializedCondition); conditions.IsTrue(t.cluster, clusterv1.ClusterControlPlaneInitializedCondition) {
+	if initialized := conditions.Get(t.cluster, clusterv1.ClusterControlPlaneInitializedCondition); initialized != nil && initialized.Status == metav1.ConditionTrue {
 		t.emit(provisioning, initialized.LastTransitionTime.Sub(t.cluster.CreationTimestamp.Time).Seconds())
 	}
-	if room := conditions.Get(&nested, infrav1.EtcdHasRoomCondition); room != nil && room.Reason != infrav1.EtcdUnreachableReason {
-		t.emitIf(etcdFull, room.Reason == infrav1.QuotaFullReason)
+	if room := conditions.Get(nested, infrav1.EtcdHasRoomCondition); room != nil && room.Status != metav1.ConditionUnknown {
+		t.emitIf(etcdFull, room.Status == metav1.ConditionFalse)
 	}
-	t.Etcd.collect(key, t.emit)
-	return err
 }
 
-func (t tenant) collectBackups(ctx context.Context) error {
-	var backups infrav1.NestedBackupList
-	var schedules infrav1.NestedBackupScheduleList
-	beside := []client.ListOption{client.InNamespace(t.cluster.Namespace), client.UnsafeDisableDeepCopy}
-	err := errors.Join(t.Cache.List(ctx, &backups, beside...), t.Cache.List(ctx, &schedules, beside...))
-	wanted := slices.ContainsFunc(schedules.Items, func(s infrav1.NestedBackupSchedule) bool { return s.Spec.ClusterName == t.cluster.Name })
+func (t tenant) collectBackups(backups []*infrav1.NestedBackup) {
 	var newest, failing int64
-	for _, backup := range backups.Items {
-		if backup.Spec.ClusterName != t.cluster.Name {
-			continue
-		}
-		if wanted = true; backup.Failing() {
+	for _, backup := range backups {
+		if backup.Failing() {
 			failing++
 		} else if taken := backup.Status.TakenAt; taken.After(t.cluster.CreationTimestamp.Time) { // not of an earlier Cluster of the name
 			newest = max(newest, taken.Unix())
 		}
 	}
-	if wanted {
-		t.emit(backupTime, float64(newest))
-		t.emit(backupFails, float64(failing))
-	}
-	return err
+	t.emit(backupTime, float64(newest))
+	t.emit(backupFails, float64(failing))
 }

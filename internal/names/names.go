@@ -68,6 +68,7 @@ const (
 	EtcdClientPort   = 2379
 	EtcdPeerPort     = 2380
 	AgentPort        = 10250
+	MetricsPort      = 10249
 	EndpointPort     = 6443
 	SyncerPort       = 9443
 	SyncerHealthPort = 9440
@@ -84,6 +85,7 @@ const (
 	EtcdPortName         = "etcd-client"
 	EtcdPeerPortName     = "etcd-peer"
 	AgentPortName        = "kubelet"
+	MetricsPortName      = "metrics"
 	KonnectivityPortName = "konnectivity"
 )
 

@@ -53,7 +53,7 @@ func (f Files) ClientTLS(req Request, serverName string, now time.Time) (*tls.Co
 }
 
 func issue(ca tls.Certificate, req Request, algorithm bootstrapv1.EncryptionAlgorithmType, now time.Time, validity time.Duration) (Files, error) {
-	key, err := certs.NewSigner(cmp.Or(algorithm, bootstrapv1.EncryptionAlgorithmRSA2048))
+	key, err := newKey(cmp.Or(algorithm, bootstrapv1.EncryptionAlgorithmRSA2048))
 	if err != nil {
 		return nil, fmt.Errorf("generating %s.key: %w", req.Name, err)
 	}

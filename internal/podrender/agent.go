@@ -12,9 +12,18 @@ import (
 
 // agent is the one container that the user's configuration cannot touch, and the only one with a token.
 func (r *renderer) agent(config corev1.VolumeSource) *component {
-	c := r.ownProgram(names.Agent, config, agentconfig.ClientCert, agentconfig.ServerCert)
-	c.container.Ports = []corev1.ContainerPort{{Name: names.AgentPortName, ContainerPort: names.AgentPort, Protocol: corev1.ProtocolTCP}}
-	healthPaths{live: "/healthz", ready: "/healthz", https: true}.setProbes(&c.container, intstr.FromInt32(names.AgentPort))
+	leaves := []string{agentconfig.ClientCert, agentconfig.ServerCert}
+	ports := []corev1.ContainerPort{{Name: names.AgentPortName, ContainerPort: names.AgentPort, Protocol: corev1.ProtocolTCP}}
+	if r.in.Metrics {
+		leaves = append(leaves, agentconfig.MetricsCert)
+		ports = append(ports, corev1.ContainerPort{Name: names.MetricsPortName, ContainerPort: names.MetricsPort, Protocol: corev1.ProtocolTCP})
+	}
+	c := r.ownProgram(names.Agent, config, leaves...)
+	c.container.Ports, c.container.Env = ports, []corev1.EnvVar{{Name: gcEnv, Value: gcPercent[names.Agent]}}
+	// It is ready once it has started. A probe each second would be most of what an idle agent does.
+	port := intstr.FromInt32(names.AgentPort)
+	healthPaths{live: "/healthz", https: true}.setProbes(&c.container, port)
+	c.container.StartupProbe = httpProbe("/healthz", true, port, 1, defaultStartupSeconds)
 	return c
 }
 
@@ -89,9 +98,13 @@ func (r *renderer) agentConfig(api, controllers []*component) agentconfig.Config
 	describe := func(pod string, components []*component) {
 		for _, c := range components {
 			container := c.container
-			config.Components = append(config.Components, agentconfig.Component{Pod: pod, Container: corev1.Container{
+			described := agentconfig.Component{Pod: pod, Container: corev1.Container{
 				Name: container.Name, Image: container.Image, Command: container.Command, Resources: container.Resources, Ports: container.Ports,
-			}})
+			}}
+			if r.in.Metrics {
+				described.MetricsPort = c.probePort
+			}
+			config.Components = append(config.Components, described)
 		}
 	}
 	describe(names.APIPod, api)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apiserver/pkg/authentication/user"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 
 	"github.com/capn-provider/capn/internal/agentconfig"
@@ -37,6 +38,9 @@ func (r *renderer) certificatePlan() pki.Plan {
 		server(schedulerStem+"-server", names.Scheduler, local),
 		client(agentconfig.ClientCert, pki.ClusterCA, "system:node:"+node, "system:nodes"),
 		server(agentconfig.ServerCert, node, []string{node, r.serviceDNS()}),
+	}
+	if r.in.Metrics {
+		leaves = append(leaves, client(agentconfig.MetricsCert, pki.ClusterCA, "capn-metrics", user.MonitoringGroup))
 	}
 	if r.externalWorkers() {
 		// Not of the cluster's CA, whose certificates every node holds.

@@ -40,7 +40,7 @@ type component struct {
 	container corev1.Container
 	volumes   []corev1.Volume
 	probePort int32
-	// ownEnv feeds the flags that refer to a variable.
+	// ownEnv is the provider's, and feeds the flags that refer to a variable.
 	ownEnv []corev1.EnvVar
 	// alsoMounts are files that the component needs although no flag names them.
 	alsoMounts []string
@@ -100,6 +100,7 @@ func (r *renderer) fold(c *component) {
 	program := r.readCommand(c, slices.Concat(static.Command, static.Args))
 	c.adapt(c)
 	r.foldEnv(c, static.Env)
+	c.tuneMemory()
 	r.checkFlagText(c)
 	r.foldProbes(c)
 	r.foldMounts(c)

@@ -14,6 +14,9 @@ import (
 
 const wildcard = "0.0.0.0"
 
+// DefaultServiceRange is kubeadm's.
+const DefaultServiceRange = "10.96.0.0/12"
+
 // network is the tenant's addressing, with kubeadm's defaults.
 type network struct {
 	dnsDomain, services, pods string
@@ -28,7 +31,7 @@ func (r *renderer) clusterNetwork() network {
 	spec := r.in.Cluster.Spec.ClusterNetwork
 	n := network{
 		dnsDomain: cmp.Or(spec.ServiceDomain, "cluster.local"),
-		services:  cmp.Or(spec.Services.String(), "10.96.0.0/12"),
+		services:  cmp.Or(spec.Services.String(), DefaultServiceRange),
 		pods:      spec.Pods.String(),
 		endpoint:  r.in.Cluster.Spec.ControlPlaneEndpoint,
 	}

@@ -103,7 +103,7 @@ func newPodRenderer(in Input) *renderer {
 		namespace: in.NestedCluster.Spec.HostNamespace,
 		disk:      map[string]*file{},
 		secret:    pki.Files{},
-		ports:     map[int32]string{names.AgentPort: names.Agent},
+		ports:     map[int32]string{names.AgentPort: names.Agent, names.MetricsPort: names.Agent},
 	}
 }
 

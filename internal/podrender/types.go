@@ -42,7 +42,9 @@ type Input struct {
 	AgentImage         string
 	// ImageMirror, if set, stands in for registry.k8s.io.
 	ImageMirror string
-	Limits      Limits
+	// Metrics has the agent pass on the components' metrics.
+	Metrics bool
+	Limits  Limits
 }
 
 // Limits are the operator's allow-lists. An empty list allows everything.

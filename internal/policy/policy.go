@@ -37,6 +37,8 @@ type HostNamespace struct {
 	Quota corev1.ResourceList `json:"quota,omitempty"`
 	// Egress is where the control plane may connect besides itself and DNS.
 	Egress []networkingv1.NetworkPolicyEgressRule `json:"egress,omitempty"`
+	// MetricsFrom are those who may scrape the components. If there are none, new machines do not offer that.
+	MetricsFrom []networkingv1.NetworkPolicyPeer `json:"metricsFrom,omitempty"`
 }
 
 // Load reads a policy file. A misspelt field or a second document is an error, since it would lift a limit.

@@ -15,6 +15,7 @@ func (h HostNamespace) validate(path *field.Path) field.ErrorList {
 	problems := metavalidation.ValidateLabels(h.Labels, path.Child("labels"))
 	problems = append(problems, apivalidation.ValidateAnnotations(h.Annotations, path.Child("annotations"))...)
 	problems = append(problems, validateQuota(h.Quota, path.Child("quota"))...)
+	problems = append(problems, validatePeers(h.MetricsFrom, path.Child("metricsFrom"))...)
 	for i, rule := range h.Egress {
 		path := path.Child("egress").Index(i)
 		if len(rule.To) == 0 && len(rule.Ports) == 0 {

@@ -47,15 +47,16 @@ func (m Member) pays() bool {
 // Report is what Tend found and did.
 type Report struct {
 	Members []Member
-	// Full is true if etcd still refuses writes.
-	Full         bool
-	Defragmented []string
+	// Full is true if etcd still refuses writes, and Cleared if it did until now.
+	Full, Cleared bool
+	Defragmented  []string
 }
 
 // Tend defragments one member at a time, and only while all answer: the one at work is as good as down.
-func Tend(ctx context.Context, members []Member) (report Report, _ error) {
+// Unless the membership is steady, it acts only on a full quota.
+func Tend(ctx context.Context, members []Member, steady bool) (report Report, _ error) {
 	report.Members = slices.Clone(members)
-	if err := report.observe(ctx); err != nil {
+	if err := report.observe(ctx); err != nil || !steady && !report.Full {
 		return report, err
 	}
 	var compacted bool
@@ -90,7 +91,7 @@ func Tend(ctx context.Context, members []Member) (report Report, _ error) {
 		if err := report.Members[0].Connect(ctx, askTimeout, disarm); err != nil {
 			return report, fmt.Errorf("clearing the alarm: %w", err)
 		}
-		report.Full = false
+		report.Full, report.Cleared = false, true
 	}
 	return report, nil
 }

@@ -40,7 +40,7 @@ func TestThreeMembersGetTheirSpaceBack(t *testing.T) {
 			}})
 	}
 	tend := func() upkeep.Report {
-		report, err := upkeep.Tend(t.Context(), members)
+		report, err := upkeep.Tend(t.Context(), members, false)
 		require.NoError(t, err)
 		return report
 	}
@@ -63,7 +63,7 @@ func TestThreeMembersGetTheirSpaceBack(t *testing.T) {
 	_, err := etcd.Put(t.Context(), "small", "x")
 	require.NoError(t, err)
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
-		report, err := upkeep.Tend(t.Context(), members)
+		report, err := upkeep.Tend(t.Context(), members, true)
 		require.NoError(c, err)
 		assert.Empty(t, report.Defragmented, "it does not pay")
 	}, time.Minute, 100*time.Millisecond)
@@ -71,7 +71,7 @@ func TestThreeMembersGetTheirSpaceBack(t *testing.T) {
 	t.Log("history is cleared unasked, but not while a member is silent")
 	fill(func(int) string { return "same" })
 	silent = "m0"
-	report, err := upkeep.Tend(t.Context(), members)
+	report, err := upkeep.Tend(t.Context(), members, true)
 	require.ErrorContains(t, err, "asking m0")
 	assert.True(t, report.Full)
 	assert.Empty(t, report.Defragmented)

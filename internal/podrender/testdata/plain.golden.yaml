@@ -56,6 +56,8 @@ apiPod:
           configMapKeyRef:
             key: etcd-initial-cluster-state
             name: demo-x7k2
+      - name: GOGC
+        value: "50"
       image: registry.k8s.io/etcd:3.6.5-0
       imagePullPolicy: IfNotPresent
       lifecycle:
@@ -152,6 +154,8 @@ apiPod:
           fieldRef:
             apiVersion: v1
             fieldPath: status.podIP
+      - name: GOGC
+        value: "50"
       image: registry.k8s.io/kube-apiserver:v1.34.3
       imagePullPolicy: IfNotPresent
       livenessProbe:
@@ -437,6 +441,9 @@ controllersPod:
       - --tls-cert-file=/etc/kubernetes/pki/controller-manager-server.crt
       - --tls-private-key-file=/etc/kubernetes/pki/controller-manager-server.key
       - --use-service-account-credentials=true
+      env:
+      - name: GOGC
+        value: "20"
       image: registry.k8s.io/kube-controller-manager:v1.34.3
       imagePullPolicy: IfNotPresent
       livenessProbe:
@@ -488,6 +495,9 @@ controllersPod:
       - --leader-elect=true
       - --tls-cert-file=/etc/kubernetes/pki/scheduler-server.crt
       - --tls-private-key-file=/etc/kubernetes/pki/scheduler-server.key
+      env:
+      - name: GOGC
+        value: "20"
       image: registry.k8s.io/kube-scheduler:v1.34.3
       imagePullPolicy: IfNotPresent
       livenessProbe:
@@ -540,6 +550,9 @@ controllersPod:
         subPath: scheduler.conf
     - args:
       - vn-agent
+      env:
+      - name: GOGC
+        value: "20"
       image: example.com/capn:v1
       imagePullPolicy: IfNotPresent
       livenessProbe:
@@ -555,14 +568,6 @@ controllersPod:
       - containerPort: 10250
         name: kubelet
         protocol: TCP
-      readinessProbe:
-        failureThreshold: 3
-        httpGet:
-          path: /healthz
-          port: 10250
-          scheme: HTTPS
-        periodSeconds: 1
-        timeoutSeconds: 15
       resources:
         requests:
           cpu: 10m
@@ -573,6 +578,14 @@ controllersPod:
           drop:
           - ALL
         readOnlyRootFilesystem: true
+      startupProbe:
+        failureThreshold: 240
+        httpGet:
+          path: /healthz
+          port: 10250
+          scheme: HTTPS
+        periodSeconds: 1
+        timeoutSeconds: 15
       terminationMessagePolicy: FallbackToLogsOnError
       volumeMounts:
       - mountPath: /etc/capn/config

@@ -1,0 +1,2 @@
+// Package alerts tests the example rules with a real Prometheus.
+package alerts

@@ -1,0 +1,237 @@
+//go:build bench
+
+package stories
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"text/tabwriter"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capn-provider/capn/e2e/story"
+	"github.com/capn-provider/capn/internal/names"
+)
+
+var benchUpgrade = flag.Bool("bench.upgrade", true, "end each round with an upgrade of three replicas")
+
+// figures are a value from each round for each row, in the order of their first appearance.
+type figures struct {
+	rows   []string
+	values map[string][]float64
+}
+
+func (f *figures) add(row string, value float64) {
+	if f.values[row] == nil {
+		f.rows = append(f.rows, row)
+	}
+	f.values[row] = append(f.values[row], value)
+}
+
+func (f *figures) String() string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "\n\tmedian\tleast\tmost\trounds")
+	for _, row := range f.rows {
+		values := slices.Sorted(slices.Values(f.values[row]))
+		_, _ = fmt.Fprintf(table, "%s\t%.2f\t%.2f\t%.2f\t%d\n", row, values[len(values)/2], values[0], values[len(values)-1], len(values))
+	}
+	_ = table.Flush() // a Builder does not fail
+	return text.String()
+}
+
+// round is one tenant and the floor beside it.
+type round struct {
+	*story.Tenant
+	*figures
+	floor floor
+}
+
+// timed adds a duration, and its multiple of this round's floor.
+func (r round) timed(row string, d time.Duration, target string) {
+	r.add(row+", s", d.Seconds())
+	r.add("  "+row+", times the floor (target "+target+")", d.Seconds()/r.floor.start.Seconds())
+}
+
+func (r round) shares(of string, shares map[string]time.Duration) {
+	for _, whose := range slices.Sorted(maps.Keys(shares)) {
+		r.add("  "+of+": "+whose+", s", shares[whose].Seconds())
+	}
+}
+
+func TestBenchTenant(t *testing.T) {
+	all := &figures{values: map[string][]float64{}}
+	for i := range *benchRounds {
+		require.True(t, t.Run(fmt.Sprint("round ", i+1), func(t *testing.T) {
+			r := round{Tenant: story.NewTenant(t, "bench", 4), figures: all}
+			r.ControlPlane.Spec.Version = story.OldVersion
+			changes := story.Record(t, r.Tenant)
+			t.Run("beside the floor", func(floorT *testing.T) {
+				r.floor = startFloor(floorT, r.Management)
+				r.add("the floor: etcd and the API server to /readyz, s", r.floor.start.Seconds())
+				time.Sleep(5 * time.Second) // for its controllers to settle
+				r.create(t, changes)
+				r.compare(t)
+			})
+			r.kill(t)
+			if *benchUpgrade {
+				r.upgrade(t, changes)
+			}
+		}))
+		t.Log(all)
+	}
+}
+
+func (r round) create(t *testing.T, changes *story.Timeline) {
+	applied := time.Now()
+	r.Create(t)
+	kubeconfig := &corev1.Secret{}
+	whenFirst(t, func() bool {
+		return r.Get(t.Context(), client.ObjectKey{Namespace: r.Namespace, Name: r.Name + "-kubeconfig"}, kubeconfig) == nil
+	})
+	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig.Data["value"])
+	require.NoError(t, err)
+	api := kubernetes.NewForConfigOrDie(config)
+	written := whenFirst(t, func() bool {
+		ctx, cancel := context.WithTimeout(t.Context(), 250*time.Millisecond) // a refusal can go unsent, and the next SYN is a second away
+		defer cancel()
+		return write(ctx, api) == nil
+	})
+	machine := r.Converge(t)[0]
+	r.Login(t)
+
+	provisioned, data := changes.At(t, story.Provisioned, r.Name), changes.At(t, story.BootstrapData, machine)
+	shares := machineShares(t, changes, machine)
+	shares["the provider"] += written.Sub(changes.At(t, story.PodReady, names.Pod(machine, names.APIPod)))
+	r.timed("bootstrap data to first write", written.Sub(data), "1.5")
+	r.shares("from bootstrap data", shares)
+	r.timed("apply to first write", written.Sub(applied), "3.8")
+	infrastructure := provisioned.Sub(changes.At(t, story.Owned, r.Name))
+	r.shares("before bootstrap data", map[string]time.Duration{"the provider": infrastructure, "Cluster API": data.Sub(applied) - infrastructure})
+	r.add("apply to Available, s (target about 35)", changes.At(t, story.Available, r.ControlPlane.Name).Sub(applied).Seconds())
+}
+
+// machineShares splits the time from a machine's bootstrap data until its api pod is ready.
+func machineShares(t *testing.T, changes *story.Timeline, machine string) map[string]time.Duration {
+	pod := names.Pod(machine, names.APIPod)
+	created, scheduled, ready := changes.At(t, story.PodCreated, pod), changes.At(t, story.PodScheduled, pod), changes.At(t, story.PodReady, pod)
+	started := changes.Started(t, pod)
+	return map[string]time.Duration{
+		"the provider":                    created.Sub(changes.At(t, story.BootstrapData, machine)),
+		"the super cluster's volume":      scheduled.Sub(created),
+		"the kubelet's start":             started.Sub(scheduled),
+		"the components and their probes": ready.Sub(started),
+	}
+}
+
+// compare runs when both have been idle for a minute.
+func (r round) compare(t *testing.T) {
+	time.Sleep(30 * time.Second)
+	var ours, theirs float64
+	pids := pidsOf(t, r.Pods(t))
+	for _, name := range []string{names.Etcd, names.APIServer, names.ControllerManager, names.Scheduler, names.Agent} {
+		memory := anonymousMiB(t, pids[name])
+		ours += memory
+		r.add("idle MiB: "+name, memory)
+		if pid := r.floor.pids[name]; pid != 0 {
+			memory = anonymousMiB(t, pid)
+			theirs += memory
+			r.add("  on kubeadm's defaults: "+name, memory)
+		}
+	}
+	r.add("idle MiB of a replica", ours)
+	r.add("  of kubeadm's defaults (target 0.75)", ours/theirs)
+	// In the order ABBA, so that a drift of the machine cancels out.
+	own, bare := writeRate(t, r.API), writeRate(t, r.floor.api)+writeRate(t, r.floor.api)
+	own += writeRate(t, r.API)
+	r.add("writes a second", own/2)
+	r.add("  of kubeadm's defaults (target 0.9)", own/bare)
+}
+
+func (r round) kill(t *testing.T) {
+	machine := r.Converge(t)[0]
+	require.True(t, r.Kill(t, r.Pod(t, machine, names.ControllersPod), names.Scheduler))
+	killed := time.Now()
+	seen := whenFirst(t, func() bool {
+		return conditions.IsFalse(r.Machine(t, machine), clusterv1.MachineInfrastructureReadyCondition)
+	})
+	r.add("a killed container to the Machine's condition, s (target 3)", seen.Sub(killed).Seconds())
+}
+
+func (r round) upgrade(t *testing.T, changes *story.Timeline) {
+	r.Kubectl(t, "delete", "--raw", "/api/v1/namespaces/default/configmaps")
+	r.Scale(t, 3)
+	old := r.Converge(t)
+	writer, began := r.Write(t), time.Now()
+	r.EditControlPlane(t, func(spec *controlplanev1.KubeadmControlPlaneSpec) { spec.Version = story.Version })
+	machines := r.Converge(t)
+	writer.RequireNoneFailed(t)
+
+	shares, ended := map[string]time.Duration{}, began
+	for i, machine := range machines {
+		for whose, share := range machineShares(t, changes, machine) {
+			shares[whose] += share
+		}
+		api, controllers := names.Pod(machine, names.APIPod), names.Pod(machine, names.ControllersPod)
+		created, gone := changes.At(t, story.PodCreated, controllers), changes.At(t, story.Gone, old[i])
+		shares["the provider"] += created.Sub(changes.At(t, story.PodReady, api))
+		shares["the controllers' pod"] += changes.At(t, story.PodReady, controllers).Sub(created)
+		shares["draining and stopping the old machine"] += changes.At(t, story.Drained, old[i]).Sub(changes.At(t, story.Deleting, old[i])) +
+			changes.At(t, story.InfrastructureGone, old[i]).Sub(changes.At(t, story.InfrastructureDeleting, old[i]))
+		if gone.After(ended) {
+			ended = gone
+		}
+	}
+	rest := ended.Sub(began)
+	for _, share := range shares {
+		rest -= share
+	}
+	shares["Cluster API"] = rest
+	r.timed("upgrade of 3 replicas", ended.Sub(began), "17")
+	r.shares("of the upgrade", shares)
+}
+
+func TestBenchTwentyAtOnce(t *testing.T) {
+	var tenants []*story.Tenant
+	for range 20 {
+		tenants = append(tenants, story.NewTenant(t, "crowd", 0))
+	}
+	began := time.Now()
+	for _, tenant := range tenants {
+		tenant.Create(t)
+	}
+	for _, tenant := range tenants {
+		tenant.Converge(t)
+	}
+	took := time.Since(began)
+	restarts, remediated := map[string]int32{}, 0
+	for _, tenant := range tenants {
+		for _, pod := range tenant.Pods(t) {
+			for _, status := range pod.Status.ContainerStatuses {
+				restarts[status.Name] += status.RestartCount
+			}
+		}
+		controlPlane := &controlplanev1.KubeadmControlPlane{}
+		require.NoError(t, tenant.Get(t.Context(), client.ObjectKeyFromObject(tenant.ControlPlane), controlPlane))
+		if controlPlane.Status.LastRemediation.Machine != "" {
+			remediated++
+		}
+	}
+	t.Logf("20 tenants Available after %.0f s; container restarts: %v; remediated: %d (targets 0)", took.Seconds(), restarts, remediated)
+	for _, tenant := range tenants { // all at once, or each would wait for the last
+		require.NoError(t, tenant.Delete(t.Context(), tenant.Cluster))
+	}
+}

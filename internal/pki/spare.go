@@ -1,0 +1,41 @@
+package pki
+
+import (
+	"context"
+	"crypto"
+	"time"
+
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+	"sigs.k8s.io/cluster-api/util/certs"
+)
+
+// spares are unused keys of the default type, enough for two machines. Making one machine's takes a second or more.
+var spares = make(chan crypto.Signer, 32)
+
+// KeepSpares makes keys ahead of need until ctx ends. It makes them slowly, since the machine that took the last ones is
+// starting, perhaps on the same cores.
+func KeepSpares(ctx context.Context) error {
+	for {
+		key, err := certs.NewSigner(bootstrapv1.EncryptionAlgorithmRSA2048)
+		if err != nil {
+			return err
+		}
+		select {
+		case spares <- key:
+			time.Sleep(time.Second)
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+func newKey(algorithm bootstrapv1.EncryptionAlgorithmType) (crypto.Signer, error) {
+	if algorithm == bootstrapv1.EncryptionAlgorithmRSA2048 {
+		select {
+		case key := <-spares:
+			return key, nil
+		default:
+		}
+	}
+	return certs.NewSigner(algorithm)
+}
