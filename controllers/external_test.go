@@ -26,9 +26,11 @@ func lookupHost(_ context.Context, host string) ([]string, error) {
 }
 
 func withExternalWorkers(t *testing.T, endpoint infrav1.Endpoint) *fixture {
-	return newCluster(t, newNamespace(t), "real", infrav1.NestedClusterSpec{
+	f := newCluster(t, newNamespace(t), "real", infrav1.NestedClusterSpec{
 		ClusterSettings: infrav1.ClusterSettings{Endpoint: endpoint, Workers: infrav1.Workers{Type: infrav1.WorkersExternal}},
 	})
+	edit(t, f.cluster, func() { f.cluster.Spec.ClusterNetwork.Services.CIDRBlocks = []string{"10.0.0.0/24"} }) // the suite's tenant's
+	return f
 }
 
 func TestEndpointThatNoWorkerReachesIsRefused(t *testing.T) {

@@ -1,4 +1,4 @@
-// Package v1alpha1 holds the provider's API: NestedCluster, NestedMachine and their templates.
+// Package v1alpha1 holds the provider's API: NestedCluster, NestedMachine, their templates, and backups.
 // It implements Cluster API's v1beta2 contract.
 //
 // +kubebuilder:object:generate=true

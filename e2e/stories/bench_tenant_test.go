@@ -17,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -26,7 +27,10 @@ import (
 	"github.com/capn-provider/capn/internal/names"
 )
 
-var benchUpgrade = flag.Bool("bench.upgrade", true, "end each round with an upgrade of three replicas")
+var (
+	benchUpgrade = flag.Bool("bench.upgrade", true, "end each round with an upgrade of three replicas")
+	benchGOGC    = flag.String("bench.gogc", "", "GOGC for the tenant's etcd and API server, in place of the provider's")
+)
 
 // figures are a value from each round for each row, in the order of their first appearance.
 type figures struct {
@@ -78,6 +82,10 @@ func TestBenchTenant(t *testing.T) {
 		require.True(t, t.Run(fmt.Sprint("round ", i+1), func(t *testing.T) {
 			r := round{Tenant: story.NewTenant(t, "bench", 4), figures: all}
 			r.ControlPlane.Spec.Version = story.OldVersion
+			if config := &r.ControlPlane.Spec.KubeadmConfigSpec.ClusterConfiguration; *benchGOGC != "" {
+				env := &[]bootstrapv1.EnvVar{{EnvVar: corev1.EnvVar{Name: "GOGC", Value: *benchGOGC}}}
+				config.APIServer.ExtraEnvs, config.Etcd.Local.ExtraEnvs = env, env
+			}
 			changes := story.Record(t, r.Tenant)
 			t.Run("beside the floor", func(floorT *testing.T) {
 				r.floor = startFloor(floorT, r.Management)
@@ -137,7 +145,7 @@ func machineShares(t *testing.T, changes *story.Timeline, machine string) map[st
 	}
 }
 
-// compare runs when both have been idle for a minute.
+// compare lets both idle first.
 func (r round) compare(t *testing.T) {
 	time.Sleep(30 * time.Second)
 	var ours, theirs float64

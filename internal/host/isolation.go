@@ -110,12 +110,5 @@ func withProtocols(rules []networkingv1.NetworkPolicyEgressRule) []networkingv1.
 
 func (t Tenant) ensureQuota(ctx context.Context, hard corev1.ResourceList) error {
 	quota := &corev1.ResourceQuota{ObjectMeta: t.meta("default")}
-	if len(hard) > 0 {
-		return t.ensure(ctx, quota, func() { quota.Spec.Hard = hard.DeepCopy() })
-	}
-	stale, err := find[corev1.ResourceQuota](ctx, t.key(quota.Name), t.Client)
-	if stale == nil {
-		return err
-	}
-	return t.delete(ctx, stale)
+	return t.ensureIf(ctx, len(hard) > 0, quota, func() { quota.Spec.Hard = hard.DeepCopy() })
 }

@@ -73,16 +73,9 @@ func (w Workloads) ensureDefaults(ctx context.Context) error {
 	maps.Copy(requests, defaults.Limits)
 	maps.Copy(requests, defaults.Requests)
 	limits := &corev1.LimitRange{ObjectMeta: w.meta("default")}
-	if len(requests) > 0 {
-		return w.ensure(ctx, limits, func() {
-			limits.Spec.Limits = []corev1.LimitRangeItem{{Type: corev1.LimitTypeContainer, Default: defaults.Limits, DefaultRequest: requests}}
-		})
-	}
-	stale, err := find[corev1.LimitRange](ctx, w.key(limits.Name), w.Client)
-	if stale == nil {
-		return err
-	}
-	return w.delete(ctx, stale)
+	return w.ensureIf(ctx, len(requests) > 0, limits, func() {
+		limits.Spec.Limits = []corev1.LimitRangeItem{{Type: corev1.LimitTypeContainer, Default: defaults.Limits, DefaultRequest: requests}}
+	})
 }
 
 func (w Workloads) ensureNetwork(ctx context.Context) error {
