@@ -13,7 +13,7 @@ PUSH ?= false
 # A kind cluster for make demo, such as kind-capn. Without one the demo runs in a sandbox.
 CONTEXT ?=
 
-.PHONY: build release demo test unit alerts stories e2e soak bench bench-scale lint generate tools bin/capn bin/sandbox
+.PHONY: build release demo test unit alerts stories e2e soak bench bench-tenant bench-crowd bench-syncer bench-scale lint generate tools bin/capn bin/sandbox
 
 build: bin/capn bin/sandbox
 
@@ -49,8 +49,16 @@ e2e: bin/sandbox bin/metrics-server
 soak: bin/sandbox
 	e2e/run.sh 1 soak -test.run '^TestSoak$$' $(ARGS)
 
-bench: bin/sandbox bench-scale
-	e2e/run.sh 1 bench -test.run '^TestBench' $(ARGS)
+bench: bench-tenant bench-crowd bench-syncer bench-scale
+
+bench-tenant: bin/sandbox
+	e2e/run.sh 1 bench -test.run '^TestBenchTenant$$' $(ARGS)
+
+bench-crowd: bin/sandbox
+	e2e/run.sh 1 bench -test.run '^TestBenchTwentyAtOnce$$' $(ARGS)
+
+bench-syncer: bin/sandbox
+	e2e/run.sh 1 bench -test.run '^TestBenchSyncer$$' $(ARGS)
 
 bench-scale: tools bin/capn
 	go test -tags bench -count 1 -timeout 2h -v -run '^TestBench' ./controllers

@@ -19,8 +19,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/cluster-api/util/paused"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
@@ -98,6 +101,17 @@ func memory(t *testing.T, pid int) string {
 	return fmt.Sprintf("%d MiB anonymous; with the mapped program %d MiB, and at most %d MiB", mebibytes("RssAnon"), mebibytes("VmRSS"), mebibytes("VmHWM"))
 }
 
+// addConditions gives the objects about as many as Cluster API would, since the manager caches them.
+func addConditions(t *testing.T, objects ...paused.ConditionSetter) {
+	for _, object := range objects {
+		editStatus(t, object, func() {
+			for i := range 16 {
+				conditions.Set(object, metav1.Condition{Type: fmt.Sprint("SimulatedCondition", i), Status: metav1.ConditionTrue, Reason: "Simulated"})
+			}
+		})
+	}
+}
+
 // TestBenchManyTenants has a real API server and the real manager. Cluster API and the pods' status are SIMULATED, and
 // the machines come as members already, since there is no etcd to join. All tenants share one namespace.
 func TestBenchManyTenants(t *testing.T) {
@@ -110,24 +124,28 @@ func TestBenchManyTenants(t *testing.T) {
 		for ; count < total; count++ {
 			name := fmt.Sprint("t", count)
 			group.Go(func() error {
-				f := newCluster(t, namespace, name, infrav1.NestedClusterSpec{}).provision(t)
+				f := newCluster(t, namespace, name, infrav1.NestedClusterSpec{})
+				controlPlane := f.addControlPlane(t, infrav1.Placement{})
+				f.provision(t)
 				for range 3 {
-					f.addMember(t)
+					addConditions(t, f.addMember(t).machine)
 				}
+				addConditions(t, f.cluster, controlPlane)
 				return nil
 			})
 		}
 		require.NoError(t, group.Wait())
 		return atRest(t)
 	}
-	first, before, all := growTo(batch), growTo(*benchTenants-batch), growTo(*benchTenants)
+	// The first batch also pays for the manager's start.
+	warm, early, before, all := growTo(batch), growTo(2*batch), growTo(*benchTenants-batch), growTo(*benchTenants)
 	t.Logf("%d tenants of 3 machines, with simulated pod status: %s (target 200)", count, memory(t, pid))
-	compare := func(what string, first, last float64) {
-		t.Logf("%s per tenant: %.2f for the first %d, %.2f for the last; %.2f times (target 1.2)", what, first/batch, batch, last/batch, last/first)
+	compare := func(what string, second, last float64) {
+		t.Logf("%s per tenant: %.2f for the second %d, %.2f for the last; %.2f times (target 1.2)", what, second/batch, batch, last/batch, last/second)
 	}
-	compare("passes", first.passes, all.passes-before.passes)
-	compare("requests", first.requests, all.requests-before.requests)
-	compare("CPU seconds", first.cpu, all.cpu-before.cpu)
+	compare("passes", early.passes-warm.passes, all.passes-before.passes)
+	compare("requests", early.requests-warm.requests, all.requests-before.requests)
+	compare("CPU seconds", early.cpu-warm.cpu, all.cpu-before.cpu)
 
 	stop()
 	pid, _ = startProgram(t)

@@ -11,8 +11,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -117,14 +115,7 @@ func TestFailureDomainsAreTheZonesThatCanTakeAMachine(t *testing.T) {
 	a, b := addNode("a", corev1.ConditionTrue, "ours"), addNode("b", corev1.ConditionTrue, "ours")
 	addNode("dead", corev1.ConditionUnknown, "ours")
 	addNode("tainted", corev1.ConditionTrue, "theirs")
-	meta := metav1.ObjectMeta{Namespace: f.cluster.Namespace, Name: f.cluster.Name}
-	template, controlPlane := &infrav1.NestedMachineTemplate{ObjectMeta: meta}, &controlplanev1.KubeadmControlPlane{ObjectMeta: meta}
-	template.Spec.Template.Spec.Placement = infrav1.Placement{NodeSelector: pool, Tolerations: []corev1.Toleration{{Key: "ours", Operator: corev1.TolerationOpExists}}}
-	controlPlane.Spec.Version = "v1.34.3"
-	controlPlane.Spec.MachineTemplate.Spec.InfrastructureRef = clusterv1.ContractVersionedObjectReference{
-		APIGroup: infrav1.GroupVersion.Group, Kind: "NestedMachineTemplate", Name: template.Name,
-	}
-	create(t, template, controlPlane)
+	f.addControlPlane(t, infrav1.Placement{NodeSelector: pool, Tolerations: []corev1.Toleration{{Key: "ours", Operator: corev1.TolerationOpExists}}})
 
 	awaitZones("a", "b")
 	edit(t, a, func() { a.Spec.Unschedulable = true })

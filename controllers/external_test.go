@@ -82,7 +82,7 @@ func TestTenantIsGivenTheWaysToItsControlPlane(t *testing.T) {
 	awaitAgents("--proxy-server-port=9000")
 	service := &corev1.Service{ObjectMeta: known.inHost(names.ExternalEndpoint)}
 	get(t, service)
-	assert.EqualValues(t, []int32{443, 9000}, []int32{service.Spec.Ports[0].Port, service.Spec.Ports[1].Port})
+	assert.Equal(t, []int32{443, 9000}, []int32{service.Spec.Ports[0].Port, service.Spec.Ports[1].Port})
 	edit(t, known.cluster, func() { known.cluster.Spec.Paused = new(true) })
 
 	unknown := withExternalWorkers(t, infrav1.Endpoint{Host: "unknown.example.com"}).provision(t)

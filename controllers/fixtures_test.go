@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/bootstrap/kubeadm/pkg/cloudinit"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -67,6 +68,18 @@ func (f *fixture) provision(t *testing.T) *fixture {
 func provisioned(t *testing.T) *fixture {
 	t.Helper()
 	return newCluster(t, newNamespace(t), "demo", infrav1.NestedClusterSpec{}).provision(t)
+}
+
+func (f *fixture) addControlPlane(t *testing.T, placement infrav1.Placement) *controlplanev1.KubeadmControlPlane {
+	meta := metav1.ObjectMeta{Namespace: f.cluster.Namespace, Name: f.cluster.Name}
+	template, controlPlane := &infrav1.NestedMachineTemplate{ObjectMeta: meta}, &controlplanev1.KubeadmControlPlane{ObjectMeta: meta}
+	template.Spec.Template.Spec.Placement = placement
+	controlPlane.Spec.Version = "v1.34.3"
+	controlPlane.Spec.MachineTemplate.Spec.InfrastructureRef = clusterv1.ContractVersionedObjectReference{
+		APIGroup: infrav1.GroupVersion.Group, Kind: "NestedMachineTemplate", Name: template.Name,
+	}
+	create(t, template, controlPlane)
+	return controlPlane
 }
 
 func (f *fixture) inHost(name string) metav1.ObjectMeta {

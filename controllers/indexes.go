@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/collections"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -76,14 +75,4 @@ func (p *Provider) eachListed(ctx context.Context, list client.ObjectList, use f
 	if err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Finding the objects to reconcile")
 	}
-}
-
-func (s *tenantScope) machines(ctx context.Context, filters ...collections.Func) (collections.Machines, error) {
-	var list clusterv1.MachineList
-	err := s.Client.List(ctx, &list, client.MatchingFields{byCluster: client.ObjectKeyFromObject(s.cluster).String()})
-	return collections.FromMachineList(&list).Filter(filters...), err
-}
-
-func (s *tenantScope) controlPlaneMachines(ctx context.Context) (collections.Machines, error) {
-	return s.machines(ctx, collections.ControlPlaneMachines(s.cluster.Name))
 }

@@ -157,6 +157,11 @@ func (s *restoreScope) begin(ctx context.Context) error {
 	if takingOver { // the tenant stays stopped
 		next.Step = host.Writing
 	}
+	if old := s.progress.Name; old != "" && old != s.request.Name { // it may still be in Git
+		if err := s.spendName(ctx, old); err != nil {
+			return err
+		}
+	}
 	if _, err := finalizers.EnsureFinalizer(ctx, s.Client, s.request.DeepCopy(), infrav1.NestedRestoreFinalizer); err != nil {
 		return err
 	}
@@ -198,8 +203,10 @@ func (s *restoreScope) handled() sets.Set[string] {
 	return sets.New(strings.Fields(s.namespace.Annotations[infrav1.RestoredAnnotation] + " " + s.nestedCluster.Annotations[infrav1.RestoredAnnotation])...)
 }
 
-func (s *restoreScope) spend(ctx context.Context) error {
-	mark := map[string]string{infrav1.RestoredAnnotation: strings.Join(sets.List(s.handled().Insert(shortHash(s.request.Name))), " ")}
+func (s *restoreScope) spend(ctx context.Context) error { return s.spendName(ctx, s.request.Name) }
+
+func (s *restoreScope) spendName(ctx context.Context, name string) error {
+	mark := map[string]string{infrav1.RestoredAnnotation: strings.Join(sets.List(s.handled().Insert(shortHash(name))), " ")}
 	return errors.Join(s.annotate(ctx, s.nestedCluster, mark), s.host().Amend(ctx, s.namespace, mark))
 }
 

@@ -114,8 +114,9 @@ func (s *restoreScope) seed(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	seeded := restoring("The data is in place. Waiting for the first machine to start")
 	if slices.ContainsFunc(machines, func(m *host.Machine) bool { return m.EtcdState != "" }) {
-		return cmp.Or(s.stopHelpers(ctx), restoring("The data is in place. Waiting for the first machine to start"))
+		return cmp.Or(s.stopHelpers(ctx), seeded)
 	}
 	i := slices.IndexFunc(machines, func(m *host.Machine) bool { return m.Init && !m.Released })
 	if i < 0 {
@@ -128,7 +129,7 @@ func (s *restoreScope) seed(ctx context.Context) error {
 	err = m.Update(ctx, func(state *host.State) {
 		state.Seeded, state.EtcdState, state.EtcdPeers = true, host.EtcdExisting, member(m).Alone()
 	})
-	return cmp.Or(err, restoring("The data is in place. Waiting for the first machine to start"))
+	return cmp.Or(err, seeded)
 }
 
 // stageWhileRunning keeps the stop short, and finds a full volume or a snapshot that etcd refuses before it.

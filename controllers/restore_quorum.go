@@ -47,9 +47,10 @@ func (s *restoreScope) checkQuorumLost(ctx context.Context) error {
 	for _, m := range append(others, survivor) {
 		if standings[m], err = s.standing(ctx, m); err != nil {
 			waiting = cmp.Or(waiting, err)
-		} else if standings[m] != nil && standings[m].Quorum && s.underWay() {
-			return cmp.Or(s.spend(ctx), restoring("etcd has a quorum again"))
 		} else if standings[m] != nil && standings[m].Quorum {
+			if s.underWay() {
+				return cmp.Or(s.spend(ctx), restoring("etcd has a quorum again"))
+			}
 			return cmp.Or[error](s.spend(ctx), errQuorumIntact)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"sigs.k8s.io/cluster-api/util/collections"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
@@ -183,4 +185,14 @@ func (p *Provider) annotate(ctx context.Context, object client.Object, annotatio
 func asFinding(err error) *health.Finding {
 	finding, _ := errors.AsType[*health.Finding](err)
 	return finding
+}
+
+func (s *tenantScope) machines(ctx context.Context, filters ...collections.Func) (collections.Machines, error) {
+	var list clusterv1.MachineList
+	err := s.Client.List(ctx, &list, client.MatchingFields{byCluster: client.ObjectKeyFromObject(s.cluster).String()})
+	return collections.FromMachineList(&list).Filter(filters...), err
+}
+
+func (s *tenantScope) controlPlaneMachines(ctx context.Context) (collections.Machines, error) {
+	return s.machines(ctx, collections.ControlPlaneMachines(s.cluster.Name))
 }

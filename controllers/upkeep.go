@@ -12,16 +12,16 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/cluster-api/util/patch"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/health"
@@ -42,10 +42,14 @@ type UpkeepReconciler struct {
 	Sizes  *metrics.Etcd
 }
 
-// Setup registers the controller, which goes by the clock alone.
+// Setup registers the controller, which goes by the clock alone. A new manager spreads its first looks over half a period.
 func (r UpkeepReconciler) Setup(mgr ctrl.Manager, options controller.Options) error {
-	return ctrl.NewControllerManagedBy(mgr).WithOptions(options).Named("etcd-upkeep").
-		For(&infrav1.NestedCluster{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }})).Complete(r)
+	type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
+	return ctrl.NewControllerManagedBy(mgr).WithOptions(options).Named("etcd-upkeep").Watches(&infrav1.NestedCluster{}, handler.Funcs{
+		CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) {
+			q.AddAfter(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(e.Object)}, wait.Jitter(r.Period/2, 1))
+		},
+	}).Complete(r)
 }
 
 // Reconcile implements reconcile.Reconciler.

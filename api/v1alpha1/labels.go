@@ -18,7 +18,7 @@ const (
 // WorkerLabel is "true" on the Nodes of a tenant whose pods run in the super cluster.
 const WorkerLabel = "capn.cluster.x-k8s.io/virtual-worker"
 
-// ScheduleLabel, on a NestedBackup, names the NestedBackupSchedule that made it.
+// ScheduleLabel names the NestedBackupSchedule that made a NestedBackup.
 const ScheduleLabel = "capn.cluster.x-k8s.io/schedule"
 
 // Annotations that the manager writes.

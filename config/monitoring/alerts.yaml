@@ -45,7 +45,7 @@ groups:
           summary: "A backup of {{ $labels.cluster_namespace }}/{{ $labels.cluster }} keeps failing."
           runbook: docs/monitoring.md#backupfailing
       - alert: BackupTooOld
-        expr: time() - capn_backup_last_success_timestamp_seconds > 26 * 3600 unless on (cluster_namespace, cluster) capn_tenant_hibernated == 1
+        expr: time() - capn_backup_last_success_timestamp_seconds > 26 * 3600 and capn_backup_schedules > 0 unless on (cluster_namespace, cluster) capn_tenant_hibernated == 1
         for: 30m
         labels: {severity: warning}
         annotations:

@@ -35,11 +35,12 @@ import (
 const rulesFile = "../../config/monitoring/alerts.yaml"
 
 type tenant struct {
-	cluster clusterv1.Cluster
-	nested  infrav1.NestedCluster
-	machine infrav1.NestedMachine
-	backup  infrav1.NestedBackup
-	member  upkeep.Member
+	cluster  clusterv1.Cluster
+	nested   infrav1.NestedCluster
+	machine  infrav1.NestedMachine
+	backup   infrav1.NestedBackup
+	schedule infrav1.NestedBackupSchedule
+	member   upkeep.Member
 }
 
 func set(object conditions.Setter, name string, status metav1.ConditionStatus, reason string) {
@@ -47,7 +48,7 @@ func set(object conditions.Setter, name string, status metav1.ConditionStatus, r
 }
 
 func healthy(name string) *tenant {
-	meta := metav1.ObjectMeta{Namespace: "default", Name: name, Labels: map[string]string{clusterv1.ClusterNameLabel: name, clusterv1.MachineControlPlaneLabel: ""}}
+	meta := metav1.ObjectMeta{Namespace: "default", Name: name, Labels: map[string]string{clusterv1.ClusterNameLabel: name, clusterv1.MachineControlPlaneLabel: "", clusterv1.WatchLabel: "ours"}}
 	n := &tenant{member: upkeep.Member{Name: name, Size: 10, Quota: 100}}
 	n.cluster.ObjectMeta, n.nested.ObjectMeta, n.machine.ObjectMeta, n.backup.ObjectMeta = meta, meta, meta, meta
 	n.cluster.Spec.InfrastructureRef = clusterv1.ContractVersionedObjectReference{Kind: "NestedCluster", Name: name}
@@ -57,6 +58,7 @@ func healthy(name string) *tenant {
 	set(&n.machine, infrav1.ReadyCondition, metav1.ConditionTrue, infrav1.ReadyReason)
 	n.machine.Status.CertificatesExpireAt = metav1.NewTime(time.Now().AddDate(0, 2, 0))
 	n.backup.Spec.ClusterName, n.backup.Status.TakenAt = name, metav1.Now()
+	n.schedule.ObjectMeta, n.schedule.Spec.ClusterName = meta, name
 	return n
 }
 
@@ -85,19 +87,24 @@ func TestEachFaultRaisesItsAlertsAndNoOthers(t *testing.T) {
 		"failing": {"BackupFailing BackupTooOld", func(n *tenant) {
 			set(&n.backup, infrav1.ReadyCondition, metav1.ConditionFalse, infrav1.StoreFailedReason)
 		}},
-		"stale":  {"BackupTooOld", func(n *tenant) { n.backup.Status.TakenAt = metav1.NewTime(time.Now().Add(-27 * time.Hour)) }},
+		"stale":       {"BackupTooOld", func(n *tenant) { n.backup.Status.TakenAt = metav1.NewTime(time.Now().Add(-27 * time.Hour)) }},
+		"unscheduled": {"", func(n *tenant) { n.schedule.Spec.ClusterName, n.backup.Status.TakenAt = "gone", metav1.Unix(1, 0) }},
+		"foreign": {"", func(n *tenant) {
+			down(n)
+			n.cluster.Labels = nil
+		}},
 		"ageing": {"CertificateExpiring", func(n *tenant) { n.machine.Status.CertificatesExpireAt = metav1.NewTime(time.Now().AddDate(0, 0, 13)) }},
 	} {
 		n := healthy(name)
 		fault.cause(n)
-		cache.WithObjects(&n.cluster, &n.nested, &n.machine, &n.backup)
+		cache.WithObjects(&n.cluster, &n.nested, &n.machine, &n.backup, &n.schedule)
 		sizes.Observe(client.ObjectKeyFromObject(&n.nested), []upkeep.Member{n.member})
 		for alert := range strings.FieldsSeq(fault.alerts) {
 			want = append(want, alert+" "+name)
 		}
 	}
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(metrics.Collector{Cache: cache.Build(), Etcd: sizes})
+	registry.MustRegister(metrics.Collector{Cache: cache.Build(), Etcd: sizes, WatchFilter: "ours"})
 	manager := httptest.NewServer(promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	defer manager.Close()
 

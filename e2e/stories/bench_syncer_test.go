@@ -4,7 +4,6 @@ package stories
 
 import (
 	"cmp"
-	"flag"
 	"fmt"
 	"slices"
 	"testing"
@@ -32,8 +31,6 @@ const (
 	// nowhere is an architecture that no super node has, since none has room for a burst.
 	nowhere = "s390x"
 )
-
-var benchRounds = flag.Int("bench.rounds", 5, "how many times to take each measure")
 
 type syncerBench struct {
 	*story.Tenant

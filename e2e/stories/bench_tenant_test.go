@@ -8,11 +8,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"testing"
-	"text/tabwriter"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
@@ -31,31 +30,6 @@ var (
 	benchUpgrade = flag.Bool("bench.upgrade", true, "end each round with an upgrade of three replicas")
 	benchGOGC    = flag.String("bench.gogc", "", "GOGC for the tenant's etcd and API server, in place of the provider's")
 )
-
-// figures are a value from each round for each row, in the order of their first appearance.
-type figures struct {
-	rows   []string
-	values map[string][]float64
-}
-
-func (f *figures) add(row string, value float64) {
-	if f.values[row] == nil {
-		f.rows = append(f.rows, row)
-	}
-	f.values[row] = append(f.values[row], value)
-}
-
-func (f *figures) String() string {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "\n\tmedian\tleast\tmost\trounds")
-	for _, row := range f.rows {
-		values := slices.Sorted(slices.Values(f.values[row]))
-		_, _ = fmt.Fprintf(table, "%s\t%.2f\t%.2f\t%.2f\t%d\n", row, values[len(values)/2], values[0], values[len(values)-1], len(values))
-	}
-	_ = table.Flush() // a Builder does not fail
-	return text.String()
-}
 
 // round is one tenant and the floor beside it.
 type round struct {
@@ -112,6 +86,7 @@ func (r round) create(t *testing.T, changes *story.Timeline) {
 	})
 	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig.Data["value"])
 	require.NoError(t, err)
+	config.QPS = -1
 	api := kubernetes.NewForConfigOrDie(config)
 	written := whenFirst(t, func() bool {
 		ctx, cancel := context.WithTimeout(t.Context(), 250*time.Millisecond) // a refusal can go unsent, and the next SYN is a second away
@@ -171,8 +146,8 @@ func (r round) compare(t *testing.T) {
 
 func (r round) kill(t *testing.T) {
 	machine := r.Converge(t)[0]
-	require.True(t, r.Kill(t, r.Pod(t, machine, names.ControllersPod), names.Scheduler))
-	killed := time.Now()
+	pod, killed := r.Pod(t, machine, names.ControllersPod), time.Now()
+	require.True(t, r.Kill(t, pod, names.Scheduler))
 	seen := whenFirst(t, func() bool {
 		return conditions.IsFalse(r.Machine(t, machine), clusterv1.MachineInfrastructureReadyCondition)
 	})
@@ -207,7 +182,7 @@ func (r round) upgrade(t *testing.T, changes *story.Timeline) {
 	for _, share := range shares {
 		rest -= share
 	}
-	shares["Cluster API"] = rest
+	shares["Cluster API and the rest"] = rest
 	r.timed("upgrade of 3 replicas", ended.Sub(began), "17")
 	r.shares("of the upgrade", shares)
 }
@@ -225,20 +200,24 @@ func TestBenchTwentyAtOnce(t *testing.T) {
 		tenant.Converge(t)
 	}
 	took := time.Since(began)
-	restarts, remediated := map[string]int32{}, 0
+	var restarted, remediated []string
 	for _, tenant := range tenants {
 		for _, pod := range tenant.Pods(t) {
 			for _, status := range pod.Status.ContainerStatuses {
-				restarts[status.Name] += status.RestartCount
+				if status.RestartCount > 0 {
+					restarted = append(restarted, fmt.Sprint(pod.Name, "/", status.Name, ": ", status.LastTerminationState.Terminated))
+				}
 			}
 		}
 		controlPlane := &controlplanev1.KubeadmControlPlane{}
 		require.NoError(t, tenant.Get(t.Context(), client.ObjectKeyFromObject(tenant.ControlPlane), controlPlane))
 		if controlPlane.Status.LastRemediation.Machine != "" {
-			remediated++
+			remediated = append(remediated, controlPlane.Status.LastRemediation.Machine)
 		}
 	}
-	t.Logf("20 tenants Available after %.0f s; container restarts: %v; remediated: %d (targets 0)", took.Seconds(), restarts, remediated)
+	t.Logf("20 tenants Available after %.0f s", took.Seconds())
+	assert.Empty(t, restarted)
+	assert.Empty(t, remediated)
 	for _, tenant := range tenants { // all at once, or each would wait for the last
 		require.NoError(t, tenant.Delete(t.Context(), tenant.Cluster))
 	}

@@ -5,7 +5,6 @@ package stories
 import (
 	"net"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -34,7 +33,7 @@ func TestScraping(t *testing.T) {
 	for component, series := range map[string]string{
 		names.Etcd: "etcd_server_has_leader 1", names.APIServer: "apiserver_request_total", names.ControllerManager: "workqueue_adds_total", names.Scheduler: "scheduler_pending_pods",
 	} {
-		assert.True(t, strings.Contains(get(t, agent+"/metrics/"+component), series), component)
+		assert.Contains(t, get(t, agent+"/metrics/"+component), series, component)
 	}
 	manager := m.Metrics(t)
 	for _, series := range []string{

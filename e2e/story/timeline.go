@@ -26,11 +26,18 @@ type Milestone string
 
 // The milestones of a NestedCluster, a control plane, a Machine, a NestedMachine and a pod.
 const (
-	Owned, Provisioned                         Milestone = "owned", "provisioned"
-	Available                                  Milestone = "available"
-	BootstrapData, Deleting, Drained, Gone     Milestone = "bootstrap data", "deleting", "drained", "gone"
-	InfrastructureDeleting, InfrastructureGone Milestone = "infrastructure deleting", "infrastructure gone"
-	PodCreated, PodScheduled, PodReady         Milestone = "created", "scheduled", "ready"
+	Owned                  Milestone = "owned"
+	Provisioned            Milestone = "provisioned"
+	Available              Milestone = "available"
+	BootstrapData          Milestone = "bootstrap data"
+	Deleting               Milestone = "deleting"
+	Drained                Milestone = "drained"
+	Gone                   Milestone = "gone"
+	InfrastructureDeleting Milestone = "infrastructure deleting"
+	InfrastructureGone     Milestone = "infrastructure gone"
+	PodCreated             Milestone = "created"
+	PodScheduled           Milestone = "scheduled"
+	PodReady               Milestone = "ready"
 )
 
 // Timeline has when a watch first showed each milestone. The objects' own timestamps are only to the second.

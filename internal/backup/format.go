@@ -114,7 +114,7 @@ func (c *checksummed) Read(p []byte) (int, error) {
 		c.sum.Write(c.last[:body])
 		c.last = c.last[:copy(c.last, c.last[body:])]
 	}
-	if err == io.EOF && !bytes.Equal(c.last, c.sum.Sum(nil)) {
+	if errors.Is(err, io.EOF) && !bytes.Equal(c.last, c.sum.Sum(nil)) {
 		err = errors.New("the snapshot does not match its checksum")
 	}
 	return n, err

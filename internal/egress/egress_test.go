@@ -45,7 +45,9 @@ func call(t *testing.T, address string, answers ...int) string {
 			}
 			return answering(func(conn net.Conn, lines *bufio.Reader) string {
 				request, err := http.ReadRequest(lines)
-				assert.NoError(t, err)
+				if err != nil {
+					return err.Error()
+				}
 				_, _ = fmt.Fprintf(conn, "HTTP/1.1 %d\r\n\r\n", status)
 				return "by tunnel to " + request.Host
 			}), nil

@@ -41,14 +41,6 @@ func (t Tenant) Zones(ctx context.Context, placement infrav1.Placement) ([]strin
 	return sets.List(zones), nil
 }
 
-// TrimNode keeps what NodeLost and Zones read, so that heartbeats change nothing and the cache stays small.
-func TrimNode(node *corev1.Node) *corev1.Node {
-	trimmed := &corev1.Node{Spec: node.Spec}
-	trimmed.Name, trimmed.UID, trimmed.ResourceVersion, trimmed.Labels = node.Name, node.UID, node.ResourceVersion, node.Labels
-	trimmed.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: readiness(node)}}
-	return trimmed
-}
-
 func readiness(node *corev1.Node) corev1.ConditionStatus {
 	for _, condition := range node.Status.Conditions {
 		if condition.Type == corev1.NodeReady {

@@ -98,7 +98,7 @@ func (o *Options) Run(ctx context.Context) error {
 		controllers.UpkeepReconciler{Provider: provider, Period: max(o.upkeepPeriod, time.Second), Sizes: sizes}.Setup(mgr, workers(o.dataWorkers)),
 		// Only the leader runs this, so no series is reported twice.
 		mgr.Add(manager.RunnableFunc(func(context.Context) error {
-			return ctrlmetrics.Registry.Register(metrics.Collector{Cache: mgr.GetClient(), Etcd: sizes})
+			return ctrlmetrics.Registry.Register(metrics.Collector{Cache: mgr.GetClient(), Etcd: sizes, WatchFilter: o.watchFilter})
 		})),
 		mgr.Add(manager.RunnableFunc(pki.KeepSpares)),
 		mgr.AddHealthzCheck("ping", healthz.Ping),

@@ -18,23 +18,33 @@ var (
 // Etcd holds what upkeep last saw of each NestedCluster's members.
 type Etcd struct{ seen sync.Map }
 
+// sizes is not an upkeep.Member, whose way to connect holds the machine's whole record.
+type sizes struct {
+	machine            string
+	size, inUse, quota int64
+}
+
 // Observe replaces what is known of a NestedCluster's members.
 func (e *Etcd) Observe(nested client.ObjectKey, members []upkeep.Member) {
-	if len(members) == 0 {
+	var answered []sizes
+	for _, m := range members {
+		if m.Size > 0 {
+			answered = append(answered, sizes{m.Name, m.Size, m.InUse, m.Quota})
+		}
+	}
+	if len(answered) == 0 {
 		e.seen.Delete(nested)
 	} else {
-		e.seen.Store(nested, members)
+		e.seen.Store(nested, answered)
 	}
 }
 
 func (e *Etcd) collect(nested client.ObjectKey, emit func(*prometheus.Desc, float64, ...string)) {
 	seen, _ := e.seen.Load(nested)
-	members, _ := seen.([]upkeep.Member)
+	members, _ := seen.([]sizes)
 	for _, m := range members {
-		if m.Size > 0 { // it has answered
-			emit(etcdSize, float64(m.Size), m.Name)
-			emit(etcdInUse, float64(m.InUse), m.Name)
-			emit(etcdQuota, float64(m.Quota), m.Name)
-		}
+		emit(etcdSize, float64(m.size), m.machine)
+		emit(etcdInUse, float64(m.inUse), m.machine)
+		emit(etcdQuota, float64(m.quota), m.machine)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
+	capilabels "sigs.k8s.io/cluster-api/util/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
@@ -27,7 +28,8 @@ var (
 	etcdFull          = describe("etcd_quota_full", "1 if etcd refuses writes for lack of room.")
 	machineReady      = describe("machine_ready", "1 if all of a NestedMachine's containers are ready.", "machine")
 	certificateExpiry = describe("certificate_expiry_timestamp_seconds", "When the first of a machine's certificates expires, its CAs included.", "machine")
-	backupTime        = describe("backup_last_success_timestamp_seconds", "When the newest complete backup was taken. 0 if there is a schedule and no backup.")
+	backupTime        = describe("backup_last_success_timestamp_seconds", "When the newest complete backup was taken. 0 if there is none.")
+	backupSchedules   = describe("backup_schedules", "How many NestedBackupSchedules the tenant has.")
 	backupFails       = describe("backups_failing", "How many of the tenant's NestedBackups failed at their last attempt.")
 )
 
@@ -35,6 +37,8 @@ var (
 type Collector struct {
 	Cache client.Reader
 	Etcd  *Etcd
+	// WatchFilter leaves out the Clusters of other managers.
+	WatchFilter string
 }
 
 // Describe leaves the collector unchecked, which spares a registration from waiting for the cache.
@@ -57,7 +61,8 @@ func (c Collector) Collect(out chan<- prometheus.Metric) {
 	schedulesOf := byCluster(schedules.Items, func(s *infrav1.NestedBackupSchedule) string { return s.Spec.ClusterName })
 	for _, cluster := range clusters.Items {
 		key, nested := client.ObjectKeyFromObject(&cluster), &infrav1.NestedCluster{}
-		if cluster.Spec.InfrastructureRef.Kind != "NestedCluster" || !cluster.DeletionTimestamp.IsZero() {
+		if cluster.Spec.InfrastructureRef.Kind != "NestedCluster" || !cluster.DeletionTimestamp.IsZero() ||
+			c.WatchFilter != "" && !capilabels.HasWatchLabel(&cluster, c.WatchFilter) {
 			continue
 		}
 		err = errors.Join(err, client.IgnoreNotFound(c.Cache.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: cluster.Spec.InfrastructureRef.Name}, nested)))
@@ -65,7 +70,7 @@ func (c Collector) Collect(out chan<- prometheus.Metric) {
 		t.collectHealth(nested, machinesOf[key])
 		c.Etcd.collect(client.ObjectKeyFromObject(nested), t.emit)
 		if len(backupsOf[key])+len(schedulesOf[key]) > 0 {
-			t.collectBackups(backupsOf[key])
+			t.collectBackups(backupsOf[key], len(schedulesOf[key]))
 		}
 	}
 	if err != nil {
@@ -120,7 +125,7 @@ func (t tenant) collectHealth(nested *infrav1.NestedCluster, machines []*infrav1
 	}
 }
 
-func (t tenant) collectBackups(backups []*infrav1.NestedBackup) {
+func (t tenant) collectBackups(backups []*infrav1.NestedBackup, schedules int) {
 	var newest, failing int64
 	for _, backup := range backups {
 		if backup.Failing() {
@@ -131,4 +136,5 @@ func (t tenant) collectBackups(backups []*infrav1.NestedBackup) {
 	}
 	t.emit(backupTime, float64(newest))
 	t.emit(backupFails, float64(failing))
+	t.emit(backupSchedules, float64(schedules))
 }

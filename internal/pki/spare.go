@@ -22,7 +22,10 @@ func KeepSpares(ctx context.Context) error {
 		}
 		select {
 		case spares <- key:
-			time.Sleep(time.Second)
+		case <-ctx.Done():
+		}
+		select {
+		case <-time.After(time.Second):
 		case <-ctx.Done():
 			return nil
 		}

@@ -6,26 +6,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"net/http"
 	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
-	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/capn-provider/capn/internal/workload"
 )
@@ -117,75 +110,6 @@ func (s *syncer) ready(request *http.Request) error {
 		return errors.New("some kinds have not been listed")
 	}
 	return s.manager.GetWebhookServer().StartedChecker()(request)
-}
-
-// A job brings one thing in step. It returns a later if it wants another pass.
-type job func(context.Context, client.ObjectKey) error
-
-type later time.Duration
-
-func (later) Error() string { return "waiting" }
-
-// run does a job for each key that the sources name.
-func (s *syncer) run(name string, workers int, do job, sources ...source.Source) error {
-	b := ctrl.NewControllerManagedBy(s.manager).Named(name).WithOptions(controller.Options{
-		MaxConcurrentReconciles: workers,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](50*time.Millisecond, 30*time.Second),
-		// A custom resource's definition may come at any time.
-		CacheSyncTimeout: math.MaxInt64,
-	})
-	for _, each := range sources {
-		b.WatchesRawSource(each)
-	}
-	return b.Complete(reconcile.Func(func(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-		err := do(ctx, request.NamespacedName)
-		if wait, ok := errors.AsType[later](err); ok {
-			return ctrl.Result{RequeueAfter: time.Duration(wait)}, nil
-		} else if apierrors.IsConflict(err) { // a cache is behind
-			return ctrl.Result{RequeueAfter: 100 * time.Millisecond}, nil
-		}
-		return ctrl.Result{}, err
-	}))
-}
-
-// on names keys whenever an object of a kind changes, for both its old and its new state.
-func on[T client.Object](where side, kind T, keys func(context.Context, T) []client.ObjectKey) source.Source {
-	return source.Kind(where.cache, kind, handler.TypedEnqueueRequestsFromMapFunc(func(ctx context.Context, object T) (requests []ctrl.Request) {
-		for _, key := range keys(ctx, object) {
-			requests = append(requests, ctrl.Request{NamespacedName: key})
-		}
-		return requests
-	}))
-}
-
-func itself[T client.Object](_ context.Context, object T) []client.ObjectKey {
-	return []client.ObjectKey{client.ObjectKeyFromObject(object)}
-}
-
-func only[T client.Object](key client.ObjectKey) func(context.Context, T) []client.ObjectKey {
-	return func(_ context.Context, object T) []client.ObjectKey {
-		if client.ObjectKeyFromObject(object) != key {
-			return nil
-		}
-		return []client.ObjectKey{key}
-	}
-}
-
-func origin[T client.Object](_ context.Context, copied T) []client.ObjectKey {
-	if key, ok := workload.Origin(copied); ok {
-		return []client.ObjectKey{key}
-	}
-	return nil
-}
-
-// atStart names keys whose objects may not exist yet.
-func atStart(keys ...client.ObjectKey) source.Source {
-	return source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
-		for _, key := range keys {
-			queue.Add(ctrl.Request{NamespacedName: key})
-		}
-		return nil
-	})
 }
 
 func (s *syncer) namespaces(ctx context.Context) (workload.Namespaces, error) {

@@ -1,0 +1,52 @@
+package host
+
+import (
+	"bytes"
+	"compress/flate"
+	"encoding/json"
+	"errors"
+	"io"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/agentconfig"
+)
+
+// A compressor takes a megabyte to make.
+var compressors = sync.Pool{New: func() any {
+	compressor, _ := flate.NewWriter(nil, flate.DefaultCompression) // the level is valid
+	return compressor
+}}
+
+// PackRecord compresses the two large keys of a cached record, which never change. It leaves any other ConfigMap as it is.
+func PackRecord(record *corev1.ConfigMap) (*corev1.ConfigMap, error) {
+	record.ManagedFields = nil
+	if record.Labels[infrav1.MachineLabel] == "" || record.Data[renderedKey] == "" {
+		return record, nil
+	}
+	compressor := compressors.Get().(*flate.Writer)
+	defer compressors.Put(compressor)
+	record.BinaryData = map[string][]byte{}
+	for _, key := range []string{renderedKey, agentconfig.ConfigKey} {
+		var packed bytes.Buffer
+		compressor.Reset(&packed)
+		_, err := io.WriteString(compressor, record.Data[key])
+		if err := errors.Join(err, compressor.Close()); err != nil {
+			return nil, err
+		}
+		record.BinaryData[key] = bytes.Clone(packed.Bytes())
+		delete(record.Data, key)
+	}
+	return record, nil
+}
+
+// decodeKey reads one of the keys that PackRecord may have compressed.
+func decodeKey[T any](record *corev1.ConfigMap, key string, into *T) error {
+	if text, plain := record.Data[key]; plain {
+		return json.Unmarshal([]byte(text), into)
+	}
+	// A record may come from a cluster that this manager does not control.
+	return json.NewDecoder(io.LimitReader(flate.NewReader(bytes.NewReader(record.BinaryData[key])), corev1.MaxSecretSize)).Decode(into)
+}
