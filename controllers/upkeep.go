@@ -3,16 +3,19 @@ package controllers
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -89,7 +92,22 @@ func (r UpkeepReconciler) Reconcile(ctx context.Context, req ctrl.Request) (_ ct
 	if report.Full || slices.ContainsFunc(report.Members, upkeep.Member.Crowded) {
 		next.RequeueAfter = min(r.Period, 10*time.Second)
 	}
+	if outcome == nil {
+		return next, errors.Join(s.setRoom(ctx, nil), s.promptRecheck(ctx))
+	}
 	return next, s.setRoom(ctx, outcome)
+}
+
+// promptRecheck touches each Machine that still reports an alarm which has ended. KubeadmControlPlane would call the
+// tenant unavailable until its next sync, up to ten minutes later.
+func (s *tenantScope) promptRecheck(ctx context.Context) error {
+	machines, err := s.controlPlaneMachines(ctx)
+	for _, machine := range machines {
+		if strings.Contains(conditions.GetMessage(machine, controlplanev1.KubeadmControlPlaneMachineEtcdMemberHealthyCondition), etcdserverpb.AlarmType_NOSPACE.String()) {
+			err = errors.Join(err, client.IgnoreNotFound(s.annotate(ctx, machine, map[string]string{infrav1.RecheckAnnotation: s.Clock.Now().UTC().Format(time.RFC3339)})))
+		}
+	}
+	return err
 }
 
 // upkeepMembers returns none for a tenant that is to be left alone. It does not wait for Ready, which a full quota can hold up.

@@ -140,8 +140,10 @@ func TestExternalWorkers(t *testing.T) {
 		require.NoError(t, worker.Remove(t.Context()))
 		tenant.Scale(t, 1)
 		assert.Len(t, tenant.Members(t, tenant.Converge(t)[0]), 1)
-		out, err := story.Try("", tenant.KubectlCommand("logs", "client")...)
-		require.Error(t, err)
-		assert.Contains(t, out, "no worker's konnectivity agent is connected")
+		// Until konnectivity's keepalive has dropped the dead agent, the message is that it could not connect.
+		story.Eventually(t, "kubectl logs says why it fails", func(c *assert.CollectT) {
+			out, _ := story.Try("", tenant.KubectlCommand("logs", "client")...)
+			require.Contains(c, out, "no worker's konnectivity agent is connected")
+		})
 	})
 }

@@ -54,6 +54,8 @@ func TestFullQuota(t *testing.T) {
 	tenant.Kubectl(t, "create", "deployment", "afterwards", "--image=example.com/web")
 	tenant.Await(t, "afterwards-", "get", "replicasets")
 	tenant.Kubectl(t, "get", "configmap", stored[0])
+	cleared := time.Now()
 	assert.Equal(t, []string{machine}, tenant.Converge(t))
+	assert.Less(t, time.Since(cleared), 2*time.Minute, "KCP was left to its ten-minute sync")
 	assert.Regexp(t, `capn_etcd_size_bytes\{cluster="quota",cluster_namespace="`+tenant.Namespace+`",machine="`+machine+`"\} \d`, tenant.Metrics(t))
 }
