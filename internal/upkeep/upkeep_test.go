@@ -44,10 +44,11 @@ func TestThreeMembersGetTheirSpaceBack(t *testing.T) {
 		require.NoError(t, err)
 		return report
 	}
+	// A write leaves free pages several times its size. With large values they would be a tenth of the quota, which clears the alarm.
 	fill := func(key func(int) string) {
 		var err error
 		for i := 0; err == nil; i++ {
-			_, err = etcd.Put(t.Context(), key(i), strings.Repeat("x", 100_000))
+			_, err = etcd.Put(t.Context(), key(i), strings.Repeat("x", 15_000))
 		}
 		require.ErrorIs(t, err, rpctypes.ErrNoSpace)
 		require.Eventually(t, func() bool {
@@ -85,7 +86,9 @@ func TestThreeMembersGetTheirSpaceBack(t *testing.T) {
 
 	t.Log("live data keeps the alarm until it is deleted")
 	fill(func(i int) string { return fmt.Sprint("live-", i) })
-	assert.True(t, tend().Full)
+	report = tend()
+	assert.True(t, report.Full)
+	assert.Greater(t, report.Members[0].InUse, int64(quota/100*92), "too near the threshold for this test")
 	assert.Empty(t, tend().Defragmented, "nothing has changed")
 	_, err = etcd.Delete(t.Context(), "live-", clientv3.WithPrefix())
 	require.NoError(t, err)
