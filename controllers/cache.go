@@ -90,6 +90,8 @@ func trim(object any) (any, error) {
 		return host.TrimPod(o), nil
 	case *corev1.ConfigMap:
 		return host.PackRecord(o)
+	case *controlplanev1.KubeadmControlPlane: // it is only read
+		o.Status = controlplanev1.KubeadmControlPlaneStatus{}
 	}
 	return cache.TransformStripManagedFields()(object)
 }

@@ -48,7 +48,7 @@ spec:
             - --move-source-url=$(MOVE_SOURCE_URL)
           env:
             # Most of its heap is the cache, which Go would let the garbage match in size.
-            - {name: GOGC, value: "40"}
+            - {name: GOGC, value: "25"}
             - {name: IMAGE_MIRROR, value: ""}
             - {name: MOVE_SOURCE_URL, value: ""}
             - name: POD_NAME

@@ -11,6 +11,8 @@ func TrimPod(pod *corev1.Pod) *corev1.Pod {
 		Phase: pod.Status.Phase, InitContainerStatuses: pod.Status.InitContainerStatuses,
 	}}
 	trimmed.ManagedFields, trimmed.Annotations = nil, nil
+	trimmed.Spec.Containers = make([]corev1.Container, 0, len(pod.Spec.Containers))
+	trimmed.Status.ContainerStatuses = make([]corev1.ContainerStatus, 0, len(pod.Status.ContainerStatuses))
 	for _, c := range pod.Spec.InitContainers {
 		trimmed.Spec.InitContainers = append(trimmed.Spec.InitContainers, corev1.Container{Name: c.Name})
 	}
