@@ -94,23 +94,23 @@ type Storage struct {
 // ComponentResources holds requests and limits by container. A resource that is given neither a request nor a
 // limit gets the default request.
 type ComponentResources struct {
-	// etcd requests 50m of CPU and 64Mi of memory by default.
+	// etcd requests 15m of CPU and 64Mi of memory by default.
 	// +optional
 	Etcd Resources `json:"etcd,omitempty,omitzero"`
 
-	// apiServer requests 100m of CPU and 256Mi of memory by default.
+	// apiServer requests 35m of CPU and 256Mi of memory by default.
 	// +optional
 	APIServer Resources `json:"apiServer,omitempty,omitzero"`
 
-	// controllerManager requests 25m of CPU and 64Mi of memory by default.
+	// controllerManager requests 10m of CPU and 64Mi of memory by default.
 	// +optional
 	ControllerManager Resources `json:"controllerManager,omitempty,omitzero"`
 
-	// scheduler requests 10m of CPU and 32Mi of memory by default.
+	// scheduler requests 5m of CPU and 32Mi of memory by default.
 	// +optional
 	Scheduler Resources `json:"scheduler,omitempty,omitzero"`
 
-	// agent, the vn-agent, requests 10m of CPU and 32Mi of memory by default.
+	// agent, the vn-agent, requests 5m of CPU and 32Mi of memory by default.
 	// +optional
 	Agent Resources `json:"agent,omitempty,omitzero"`
 }

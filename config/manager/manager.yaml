@@ -65,7 +65,7 @@ spec:
             httpGet: {path: /healthz, port: healthz}
             timeoutSeconds: 5
           resources:
-            requests: {cpu: 50m, memory: 64Mi}
+            requests: {cpu: 100m, memory: 64Mi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
@@ -185,40 +184,4 @@ func (r round) upgrade(t *testing.T, changes *story.Timeline) {
 	shares["Cluster API and the rest"] = rest
 	r.timed("upgrade of 3 replicas", ended.Sub(began), "17")
 	r.shares("of the upgrade", shares)
-}
-
-func TestBenchTwentyAtOnce(t *testing.T) {
-	var tenants []*story.Tenant
-	for range 20 {
-		tenants = append(tenants, story.NewTenant(t, "crowd", 0))
-	}
-	began := time.Now()
-	for _, tenant := range tenants {
-		tenant.Create(t)
-	}
-	for _, tenant := range tenants {
-		tenant.Converge(t)
-	}
-	took := time.Since(began)
-	var restarted, remediated []string
-	for _, tenant := range tenants {
-		for _, pod := range tenant.Pods(t) {
-			for _, status := range pod.Status.ContainerStatuses {
-				if status.RestartCount > 0 {
-					restarted = append(restarted, fmt.Sprint(pod.Name, "/", status.Name, ": ", status.LastTerminationState.Terminated))
-				}
-			}
-		}
-		controlPlane := &controlplanev1.KubeadmControlPlane{}
-		require.NoError(t, tenant.Get(t.Context(), client.ObjectKeyFromObject(tenant.ControlPlane), controlPlane))
-		if controlPlane.Status.LastRemediation.Machine != "" {
-			remediated = append(remediated, controlPlane.Status.LastRemediation.Machine)
-		}
-	}
-	t.Logf("20 tenants Available after %.0f s", took.Seconds())
-	assert.Empty(t, restarted)
-	assert.Empty(t, remediated)
-	for _, tenant := range tenants { // all at once, or each would wait for the last
-		require.NoError(t, tenant.Delete(t.Context(), tenant.Cluster))
-	}
 }

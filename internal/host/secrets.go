@@ -1,8 +1,10 @@
 package host
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -47,7 +49,7 @@ func (m *Machine) EnsureSecret(ctx context.Context, service *corev1.Service, api
 	}
 	if secret == nil {
 		err = m.create(ctx, &corev1.Secret{ObjectMeta: m.owned(m.Name()), Data: files})
-	} else {
+	} else if !maps.EqualFunc(secret.Data, files, bytes.Equal) { // patch would compare each byte by reflection
 		err = m.patch(ctx, secret, func() { secret.Data = files })
 	}
 	if err != nil {

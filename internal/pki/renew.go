@@ -2,6 +2,7 @@ package pki
 
 import (
 	"cmp"
+	"crypto/tls"
 	"crypto/x509"
 	"maps"
 	"net"
@@ -18,12 +19,17 @@ func (p Plan) Complete(files Files, now time.Time) (Files, time.Time, error) {
 	validity := time.Duration(cmp.Or(p.ValidityDays, 365)) * 24 * time.Hour
 	issued := make([]Files, len(p.Leaves))
 	due := now.Add(validity - validity/5)
+	cas := map[string]tls.Certificate{} // reading an RSA key checks it, which is slow
 
 	var group errgroup.Group // RSA keys take about 100 ms each
 	for i, req := range p.Leaves {
-		ca, err := files.KeyPair(req.CA)
-		if err != nil {
-			return nil, time.Time{}, err
+		ca, read := cas[req.CA]
+		if !read {
+			pair, err := files.KeyPair(req.CA)
+			if err != nil {
+				return nil, time.Time{}, err
+			}
+			ca, cas[req.CA] = pair, pair
 		}
 		if leaf, err := files.KeyPair(req.Name); err == nil && satisfies(leaf.Leaf, ca.Leaf, req) {
 			if renewal := leaf.Leaf.NotAfter.Add(-validity / 5); renewal.After(now) {

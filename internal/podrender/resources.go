@@ -22,11 +22,11 @@ func (r *renderer) sizings() map[string]sizing {
 	const field = "NestedMachine.spec.resources."
 	all := r.in.Settings.Resources
 	return map[string]sizing{
-		names.Etcd:              {field + "etcd", all.Etcd, "50m", "64Mi"},
-		names.APIServer:         {field + "apiServer", all.APIServer, "100m", "256Mi"},
-		names.ControllerManager: {field + "controllerManager", all.ControllerManager, "25m", "64Mi"},
-		names.Scheduler:         {field + "scheduler", all.Scheduler, "10m", "32Mi"},
-		names.Agent:             {field + "agent", all.Agent, "10m", "32Mi"},
+		names.Etcd:              {field + "etcd", all.Etcd, "15m", "64Mi"},
+		names.APIServer:         {field + "apiServer", all.APIServer, "35m", "256Mi"},
+		names.ControllerManager: {field + "controllerManager", all.ControllerManager, "10m", "64Mi"},
+		names.Scheduler:         {field + "scheduler", all.Scheduler, "5m", "32Mi"},
+		names.Agent:             {field + "agent", all.Agent, "5m", "32Mi"},
 		names.Konnectivity:      {konnectivityField + ".serverResources", r.in.NestedCluster.Spec.Workers.External.Konnectivity.ServerResources, "10m", "32Mi"},
 		names.Syncer:            {"spec.workers.virtual.syncerResources", r.in.NestedCluster.Spec.Workers.Virtual.SyncerResources, "10m", "48Mi"},
 	}

@@ -185,7 +185,7 @@ spec:
                 description: resources are each container's requests and limits.
                 properties:
                   agent:
-                    description: agent, the vn-agent, requests 10m of CPU and 32Mi
+                    description: agent, the vn-agent, requests 5m of CPU and 32Mi
                       of memory by default.
                     properties:
                       limits:
@@ -209,7 +209,7 @@ spec:
                         type: object
                     type: object
                   apiServer:
-                    description: apiServer requests 100m of CPU and 256Mi of memory
+                    description: apiServer requests 35m of CPU and 256Mi of memory
                       by default.
                     properties:
                       limits:
@@ -233,7 +233,7 @@ spec:
                         type: object
                     type: object
                   controllerManager:
-                    description: controllerManager requests 25m of CPU and 64Mi of
+                    description: controllerManager requests 10m of CPU and 64Mi of
                       memory by default.
                     properties:
                       limits:
@@ -257,7 +257,7 @@ spec:
                         type: object
                     type: object
                   etcd:
-                    description: etcd requests 50m of CPU and 64Mi of memory by default.
+                    description: etcd requests 15m of CPU and 64Mi of memory by default.
                     properties:
                       limits:
                         additionalProperties:
@@ -280,8 +280,8 @@ spec:
                         type: object
                     type: object
                   scheduler:
-                    description: scheduler requests 10m of CPU and 32Mi of memory
-                      by default.
+                    description: scheduler requests 5m of CPU and 32Mi of memory by
+                      default.
                     properties:
                       limits:
                         additionalProperties:

@@ -191,8 +191,8 @@ spec:
                         description: resources are each container's requests and limits.
                         properties:
                           agent:
-                            description: agent, the vn-agent, requests 10m of CPU
-                              and 32Mi of memory by default.
+                            description: agent, the vn-agent, requests 5m of CPU and
+                              32Mi of memory by default.
                             properties:
                               limits:
                                 additionalProperties:
@@ -216,8 +216,8 @@ spec:
                                 type: object
                             type: object
                           apiServer:
-                            description: apiServer requests 100m of CPU and 256Mi
-                              of memory by default.
+                            description: apiServer requests 35m of CPU and 256Mi of
+                              memory by default.
                             properties:
                               limits:
                                 additionalProperties:
@@ -241,7 +241,7 @@ spec:
                                 type: object
                             type: object
                           controllerManager:
-                            description: controllerManager requests 25m of CPU and
+                            description: controllerManager requests 10m of CPU and
                               64Mi of memory by default.
                             properties:
                               limits:
@@ -266,7 +266,7 @@ spec:
                                 type: object
                             type: object
                           etcd:
-                            description: etcd requests 50m of CPU and 64Mi of memory
+                            description: etcd requests 15m of CPU and 64Mi of memory
                               by default.
                             properties:
                               limits:
@@ -291,7 +291,7 @@ spec:
                                 type: object
                             type: object
                           scheduler:
-                            description: scheduler requests 10m of CPU and 32Mi of
+                            description: scheduler requests 5m of CPU and 32Mi of
                               memory by default.
                             properties:
                               limits:

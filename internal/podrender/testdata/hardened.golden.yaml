@@ -94,7 +94,7 @@ apiPod:
         timeoutSeconds: 15
       resources:
         requests:
-          cpu: 50m
+          cpu: 15m
           memory: 64Mi
       securityContext:
         allowPrivilegeEscalation: false
@@ -188,7 +188,7 @@ apiPod:
         timeoutSeconds: 15
       resources:
         requests:
-          cpu: 100m
+          cpu: 35m
           memory: 256Mi
       securityContext:
         allowPrivilegeEscalation: false
@@ -517,7 +517,7 @@ controllersPod:
         protocol: TCP
       resources:
         requests:
-          cpu: 25m
+          cpu: 10m
           memory: 64Mi
       securityContext:
         allowPrivilegeEscalation: false
@@ -583,7 +583,7 @@ controllersPod:
         limits:
           memory: 128Mi
         requests:
-          cpu: 10m
+          cpu: 5m
       securityContext:
         allowPrivilegeEscalation: false
         capabilities:
@@ -629,7 +629,7 @@ controllersPod:
         protocol: TCP
       resources:
         requests:
-          cpu: 10m
+          cpu: 5m
           memory: 32Mi
       securityContext:
         allowPrivilegeEscalation: false

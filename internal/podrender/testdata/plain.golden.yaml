@@ -93,7 +93,7 @@ apiPod:
         timeoutSeconds: 15
       resources:
         requests:
-          cpu: 50m
+          cpu: 15m
           memory: 64Mi
       securityContext:
         allowPrivilegeEscalation: false
@@ -181,7 +181,7 @@ apiPod:
         timeoutSeconds: 15
       resources:
         requests:
-          cpu: 100m
+          cpu: 35m
           memory: 256Mi
       securityContext:
         allowPrivilegeEscalation: false
@@ -461,7 +461,7 @@ controllersPod:
         protocol: TCP
       resources:
         requests:
-          cpu: 25m
+          cpu: 10m
           memory: 64Mi
       securityContext:
         allowPrivilegeEscalation: false
@@ -523,7 +523,7 @@ controllersPod:
         timeoutSeconds: 15
       resources:
         requests:
-          cpu: 10m
+          cpu: 5m
           memory: 32Mi
       securityContext:
         allowPrivilegeEscalation: false
@@ -570,7 +570,7 @@ controllersPod:
         protocol: TCP
       resources:
         requests:
-          cpu: 10m
+          cpu: 5m
           memory: 32Mi
       securityContext:
         allowPrivilegeEscalation: false
