@@ -84,7 +84,7 @@ func TestBackupAndRestore(t *testing.T) {
 		writer := tenant.Write(t)
 		tenant.EditControlPlane(t, func(spec *controlplanev1.KubeadmControlPlaneSpec) { spec.Version = story.Version })
 		tenant.RequireOnly(t, tenant.Converge(t))
-		writer.RequireNoneFailed(t)
+		writer.RequireNoneFailedButAtHandover(t)
 	})
 	t.Run("a new Cluster starts from the bucket and the key alone", func(t *testing.T) {
 		tenant.DeleteNamespace(t)

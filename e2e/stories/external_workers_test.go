@@ -132,7 +132,7 @@ func TestExternalWorkers(t *testing.T) {
 		tenant.Await(t, "kube-proxy:"+story.Version+" 1 1 1", rolledOut...)
 		upgraded()
 		t.Logf("%d calls of kubectl exec, each of which asked the API from inside", <-calls)
-		writer.RequireNoneFailed(t)
+		writer.RequireNoneFailedButAtHandover(t)
 		assert.Equal(t, before, tenant.Kubectl(t, readySince...))
 		throughEveryReplica(t, tenant, `"minor": "34"`, version...)
 	})

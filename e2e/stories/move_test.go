@@ -47,7 +47,7 @@ func TestMoveLeavesPodsInANamedSuperCluster(t *testing.T) {
 	elsewhere.ShutDown(t)
 	tenant.EditControlPlane(t, func(spec *controlplanev1.KubeadmControlPlaneSpec) { spec.Version = story.Version })
 	tenant.Converge(t)
-	writer.RequireNoneFailed(t)
+	writer.RequireNoneFailedButAtHandover(t)
 	assert.Equal(t, workers, tenant.ConvergeWorkers(t))
 	assert.Equal(t, workloads, tenant.WorkloadContainers(t))
 	awaitPage(t, tenant, "web/greeting", "stayed")

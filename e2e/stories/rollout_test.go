@@ -107,7 +107,7 @@ func TestChangesRollOut(t *testing.T) {
 			}
 		})
 		machines = tenant.Converge(t)
-		writer.RequireNoneFailed(t)
+		writer.RequireNoneFailedButAtHandover(t)
 		tenant.RequireOnly(t, machines)
 
 		assert.Regexp(t, "^2000[01]$", tenant.Kubectl(t, "create", "service", "nodeport", "s", "--tcp=80", "-o", "jsonpath={..nodePort}"))

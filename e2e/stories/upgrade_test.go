@@ -34,7 +34,7 @@ func TestUpgrade(t *testing.T) {
 			tenant.EditControlPlane(t, func(spec *controlplanev1.KubeadmControlPlaneSpec) { spec.Version = story.Version })
 			machines := tenant.Converge(t)
 			if tc.replicas == 3 {
-				writer.RequireNoneFailed(t)
+				writer.RequireNoneFailedButAtHandover(t)
 			} else {
 				writer.RequireNoneLost(t)
 			}

@@ -22,9 +22,15 @@ type Writer struct {
 	stop         context.CancelFunc
 	done         chan struct{}
 	acknowledged map[string]types.UID
-	failures     []string
+	failures     []failure
 	last         time.Time
 	longestGap   time.Duration
+}
+
+// failure is a write that was not acknowledged.
+type failure struct {
+	number int
+	text   string
 }
 
 // Write starts a Writer.
@@ -34,14 +40,15 @@ func (n *Tenant) Write(t *testing.T) *Writer {
 	go func() {
 		defer close(w.done)
 		for i := 0; ctx.Err() == nil; i++ {
-			w.write(fmt.Sprintf("%s-%d", w.id, i))
+			w.write(i)
 			time.Sleep(100 * time.Millisecond)
 		}
 	}()
 	return w
 }
 
-func (w *Writer) write(name string) {
+func (w *Writer) write(number int) {
+	name := fmt.Sprintf("%s-%d", w.id, number)
 	ctx, cancel := context.WithTimeout(context.Background(), 15*time.Second)
 	defer cancel()
 	object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"writer": w.id}}}
@@ -49,7 +56,7 @@ func (w *Writer) write(name string) {
 		w.acknowledged[name] = stored.UID
 		w.longestGap, w.last = max(w.longestGap, time.Since(w.last)), time.Now()
 	} else {
-		w.failures = append(w.failures, time.Now().Format(time.TimeOnly+".000 ")+err.Error())
+		w.failures = append(w.failures, failure{number, time.Now().Format(time.TimeOnly+".000 ") + err.Error()})
 	}
 }
 
@@ -76,6 +83,9 @@ func (w *Writer) RequireNoneLost(t *testing.T) {
 // LongestGap is how long the API was away. It is known once the Writer has stopped.
 func (w *Writer) LongestGap() time.Duration { return w.longestGap }
 
+// Failed is how many writes were not acknowledged. It is known once the Writer has stopped.
+func (w *Writer) Failed() int { return len(w.failures) }
+
 // RequireKeptServing is RequireNoneLost for a story in which a replica fails. A client that is connected to an API
 // server without an etcd waits for the liveness probe to end that, which takes about 90 s.
 func (w *Writer) RequireKeptServing(t *testing.T) {
@@ -89,4 +99,17 @@ func (w *Writer) RequireNoneFailed(t *testing.T) {
 	t.Helper()
 	w.RequireNoneLost(t)
 	assert.Empty(t, w.failures)
+}
+
+// RequireNoneFailedButAtHandover is RequireNoneFailed for a story in which KCP removes machines. It first moves etcd's
+// leadership off each, and raft drops what is proposed in those milliseconds. An election would cost several writes in a row.
+func (w *Writer) RequireNoneFailedButAtHandover(t *testing.T) {
+	t.Helper()
+	w.RequireNoneLost(t)
+	for i, failed := range w.failures {
+		assert.Contains(t, failed.text, "raft proposal dropped")
+		if i > 0 {
+			assert.Greater(t, failed.number, w.failures[i-1].number+1, "two writes in a row failed: %s", failed.text)
+		}
+	}
 }
