@@ -96,5 +96,12 @@ bin/crd-ref-docs: e2e/tools/codegen/go.mod
 bin/metrics-server: e2e/tools/metrics/go.mod
 	go -C e2e/tools/metrics build -o $(CURDIR)/$@ sigs.k8s.io/metrics-server/cmd/metrics-server
 
+# conda-forge's build of the same version saves minutes.
 bin/golangci-lint: e2e/tools/lint/go.mod
+ifeq ($(shell command -v micromamba),)
 	go -C e2e/tools/lint build -o $(CURDIR)/$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+else
+	micromamba create --yes --quiet --prefix $(CURDIR)/bin/lint --override-channels --channel conda-forge --no-deps \
+		golangci-lint=$$(awk '$$1 ~ /golangci-lint.v2$$/ {print substr($$2, 2)}' $<)
+	cp bin/lint/bin/golangci-lint $@
+endif
