@@ -78,6 +78,9 @@ func (w *Writer) RequireNoneLost(t *testing.T) {
 		require.Equal(t, uid, stored[name], "the acknowledged write %s was lost", name)
 	}
 	t.Logf("writes: %d acknowledged, none lost, %d failed; longest gap %.1f s", len(w.acknowledged), len(w.failures), w.longestGap.Seconds())
+	if len(w.failures) > 0 {
+		t.Log("the first failure:", w.failures[0].text)
+	}
 }
 
 // LongestGap is how long the API was away. It is known once the Writer has stopped.
