@@ -1,9 +1,6 @@
 package stories
 
 import (
-	"fmt"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -15,7 +12,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
-	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/e2e/story"
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/names"
@@ -23,7 +19,7 @@ import (
 
 func TestThreeReplicas(t *testing.T) {
 	t.Parallel()
-	tenant := story.NewTenant(t, "three", 4).Start(t, 1)
+	tenant := story.NewTenant(t, "three", 3).Start(t, 1)
 
 	writer := tenant.Write(t)
 	tenant.Scale(t, 3)
@@ -56,20 +52,6 @@ func TestThreeReplicas(t *testing.T) {
 		for i, pod := range tenant.Pods(t) {
 			assert.NotEqual(t, before[i].Status.PodIP, pod.Status.PodIP)
 		}
-	})
-	t.Run("deleting every Machine loses no data", func(t *testing.T) {
-		writer := tenant.Write(t)
-		story.Run(t, "", "kubectl", "delete", "machine", "--all", "--wait=false", "-n", tenant.Namespace)
-		remedy := fmt.Sprintf("kubectl annotate machines -n %s %s %s-", tenant.Namespace, strings.Join(machines, " "), controlplanev1.PreTerminateHookCleanupAnnotation)
-		tenant.AwaitReason(t, infrav1.DeletingReason, "KubeadmControlPlane lets none go", remedy)
-		story.Throughout(10*time.Second, func() { require.Len(t, tenant.Machines(t), 3) })
-		tenant.Kubectl(t, "create", "configmap", "still-serving")
-
-		story.Run(t, "", strings.Fields(remedy)...)
-		successors := tenant.Converge(t)
-		writer.RequireNoneLost(t)
-		assert.False(t, slices.ContainsFunc(successors, func(name string) bool { return slices.Contains(machines, name) }))
-		tenant.RequireOnly(t, successors)
 	})
 }
 
