@@ -160,7 +160,7 @@ func (r round) upgrade(t *testing.T, changes *story.Timeline) {
 	writer, began := r.Write(t), time.Now()
 	r.EditControlPlane(t, func(spec *controlplanev1.KubeadmControlPlaneSpec) { spec.Version = story.Version })
 	machines := r.Converge(t)
-	writer.RequireNoneLost(t)
+	writer.RequireNoneFailedButAtHandover(t)
 	r.add("writes that failed in the upgrade (target 0)", float64(writer.Failed()))
 
 	shares, ended := map[string]time.Duration{}, began

@@ -14,23 +14,17 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 )
 
-// Writer creates a ConfigMap every 100 ms, as an ordinary client-go program does: over one lasting connection,
-// and with no retry of its own.
+// Writer creates ConfigMaps with 100 ms between them, as an ordinary client-go program does: over one lasting
+// connection, and with no retry of its own.
 type Writer struct {
 	tenant       *Tenant
 	id           string
 	stop         context.CancelFunc
 	done         chan struct{}
 	acknowledged map[string]types.UID
-	failures     []failure
+	failures     []string
 	last         time.Time
 	longestGap   time.Duration
-}
-
-// failure is a write that was not acknowledged.
-type failure struct {
-	number int
-	text   string
 }
 
 // Write starts a Writer.
@@ -56,7 +50,7 @@ func (w *Writer) write(number int) {
 		w.acknowledged[name] = stored.UID
 		w.longestGap, w.last = max(w.longestGap, time.Since(w.last)), time.Now()
 	} else {
-		w.failures = append(w.failures, failure{number, time.Now().Format(time.TimeOnly+".000 ") + err.Error()})
+		w.failures = append(w.failures, time.Now().Format(time.TimeOnly+".000 ")+err.Error())
 	}
 }
 
@@ -79,7 +73,7 @@ func (w *Writer) RequireNoneLost(t *testing.T) {
 	}
 	t.Logf("writes: %d acknowledged, none lost, %d failed; longest gap %.1f s", len(w.acknowledged), len(w.failures), w.longestGap.Seconds())
 	if len(w.failures) > 0 {
-		t.Log("the first failure:", w.failures[0].text)
+		t.Log("the first failure:", w.failures[0])
 	}
 }
 
@@ -104,15 +98,14 @@ func (w *Writer) RequireNoneFailed(t *testing.T) {
 	assert.Empty(t, w.failures)
 }
 
-// RequireNoneFailedButAtHandover is RequireNoneFailed for a story in which KCP removes machines. It first moves etcd's
-// leadership off each, and raft drops what is proposed in those milliseconds. An election would cost several writes in a row.
+// RequireNoneFailedButAtHandover is RequireNoneFailed for a story in which KCP removes three machines. It first moves
+// etcd's leadership off each, and raft drops what is proposed in those milliseconds. The leader says so at once, while
+// a member that forwarded the write lets it time out.
 func (w *Writer) RequireNoneFailedButAtHandover(t *testing.T) {
 	t.Helper()
 	w.RequireNoneLost(t)
-	for i, failed := range w.failures {
-		assert.Contains(t, failed.text, "raft proposal dropped")
-		if i > 0 {
-			assert.Greater(t, failed.number, w.failures[i-1].number+1, "two writes in a row failed: %s", failed.text)
-		}
+	assert.LessOrEqual(t, len(w.failures), 3, "more than one write failed for each machine: %q", w.failures)
+	for _, failure := range w.failures {
+		assert.Regexp(t, "raft proposal dropped|possibly due to previous leader failure", failure)
 	}
 }
