@@ -11,7 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -51,30 +52,40 @@ func TestBenchTwentyAtOnce(t *testing.T) {
 	for _, tenant := range tenants {
 		tenant.Create(t)
 	}
+	defer assertUndisturbed(t, tenants) // also when some never become Available
 	for _, tenant := range tenants {
 		tenant.Converge(t)
 	}
 	t.Logf("20 tenants Available after %.0f s, with -bench.dense=%t", time.Since(began).Seconds(), *benchDense)
+}
 
-	var restarted, remediated []string
+func assertUndisturbed(t *testing.T, tenants []*story.Tenant) {
+	var restarted, unhealthy []string
 	var pods corev1.PodList
 	require.NoError(t, tenants[0].List(t.Context(), &pods))
 	for _, pod := range pods.Items {
 		for _, status := range pod.Status.ContainerStatuses {
-			if status.RestartCount > 0 {
-				restarted = append(restarted, fmt.Sprint(pod.Name, "/", status.Name, ": ", status.LastTerminationState.Terminated))
+			for range status.RestartCount {
+				restarted = append(restarted, fmt.Sprint(pod.Name, "/", status.Name))
 			}
 		}
 	}
+	// KCP does not replace a tenant's only machine, so what counts is that the health check asked for it.
+	var events corev1.EventList
+	require.NoError(t, tenants[0].List(t.Context(), &events, client.MatchingFields{"reason": "MachineMarkedUnhealthy"}))
+	for _, event := range events.Items {
+		unhealthy = append(unhealthy, event.InvolvedObject.Name)
+	}
+	available := 0
 	for _, tenant := range tenants {
-		controlPlane := &controlplanev1.KubeadmControlPlane{}
-		require.NoError(t, tenant.Get(t.Context(), client.ObjectKeyFromObject(tenant.ControlPlane), controlPlane))
-		if controlPlane.Status.LastRemediation.Machine != "" {
-			remediated = append(remediated, controlPlane.Status.LastRemediation.Machine)
+		require.NoError(t, tenant.Get(t.Context(), client.ObjectKeyFromObject(tenant.Cluster), tenant.Cluster))
+		if conditions.IsTrue(tenant.Cluster, clusterv1.ClusterAvailableCondition) {
+			available++
 		}
 	}
+	t.Logf("%d Available, %d restarts, %d machines marked unhealthy", available, len(restarted), len(unhealthy))
 	assert.Empty(t, restarted)
-	assert.Empty(t, remediated)
+	assert.Empty(t, unhealthy)
 	for _, tenant := range tenants { // all at once, or each would wait for the last
 		require.NoError(t, tenant.Delete(t.Context(), tenant.Cluster))
 	}
