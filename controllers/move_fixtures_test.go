@@ -160,6 +160,8 @@ func (m *machineFixture) recover(t *testing.T) {
 	other.editStatus(t, m.cluster, func() {
 		m.cluster.Status.Initialization = clusterv1.ClusterInitializationStatus{InfrastructureProvisioned: new(true), ControlPlaneInitialized: new(true)}
 	})
+	m.awaitPod(t, names.APIPod)
+	consistently(func() { require.True(t, other.absent(m.pod(names.ControllersPod)), "the API server starts first") })
 	m.report(t, names.APIPod)
 	m.report(t, names.ControllersPod)
 	other.awaitReason(t, m.infra, infrav1.ReadyReason)

@@ -33,8 +33,9 @@ func (s *tenantScope) keepRunning(ctx context.Context, m *host.Machine) error {
 	if usable {
 		err = m.EnsureAPIPod(ctx, pods.API)
 	}
-	// The agent runs even without the volume, to tell the tenant of that.
-	if m.Registered {
+	// The agent runs even without the volume, to tell the tenant of that. After a move the API is away, and
+	// controllers that start beside it would only take its CPU.
+	if m.Registered && (s.arrival() == "" || host.PodReady(pods.API)) {
 		err = errors.Join(err, m.EnsureControllersPod(ctx, pods.Controllers))
 	}
 	return err
