@@ -38,7 +38,9 @@ func TestClusterctlUpgradesAndDeletesTheProvider(t *testing.T) {
 	}
 	mirrored := images("--image-mirror", mirror)
 	for i, image := range images() {
-		require.NoError(t, cluster.Sandbox.TagImage(t.Context(), image, mirrored[i]))
+		if !strings.Contains(image, "/kube-proxy:") { // only a real worker has that one
+			require.NoError(t, cluster.Sandbox.TagImage(t.Context(), image, mirrored[i]))
+		}
 	}
 	story.Run(t, "", cluster.Command("kubectl", "create", "secret", "docker-registry", "-n", "capn-system", "registry", "--docker-username=u", "--docker-password=p")...)
 	t.Setenv("CAPN_IMAGE_MIRROR", mirror)
