@@ -45,6 +45,9 @@ func TestMoveLeavesPodsInANamedSuperCluster(t *testing.T) {
 	assert.Equal(t, machines, tenant.Converge(t))
 	assert.Equal(t, containers, tenant.Containers(t))
 	elsewhere.ShutDown(t)
+	writer.RequireNoneFailed(t)
+
+	writer = tenant.Write(t)
 	tenant.EditControlPlane(t, func(spec *controlplanev1.KubeadmControlPlaneSpec) { spec.Version = story.Version })
 	tenant.Converge(t)
 	writer.RequireNoneFailedButAtHandover(t)
