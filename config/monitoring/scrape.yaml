@@ -1,4 +1,4 @@
-# Example jobs for Prometheus. The first needs the ClusterRole capn-metrics-reader, and the second the policy's metricsFrom.
+# Example jobs for Prometheus. The first needs the ClusterRole capn-system-metrics-reader, and the second the policy's metricsFrom.
 scrape_configs:
   - job_name: capn-manager
     scheme: https

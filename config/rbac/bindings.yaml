@@ -27,7 +27,7 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: capn-metrics-reader
+  name: capn-system-metrics-reader
 rules:
   - nonResourceURLs: [/metrics]
     verbs: [get]

@@ -1,12 +1,18 @@
 package release_test
 
 import (
+	"bytes"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/capn-provider/capn/e2e/release"
 )
@@ -31,6 +37,29 @@ func TestManifestsNameTheImage(t *testing.T) {
 	for _, file := range []string{"metadata.yaml", "cluster-template.yaml", "cluster-template-topology.yaml", "clusterclass-nested.yaml"} {
 		assert.NotEmpty(t, read(file))
 	}
+}
+
+// clusterctl delete removes only the cluster-wide RBAC whose name begins with the provider's namespace.
+func TestOnlyTheTenantsRolesOutliveTheProvider(t *testing.T) {
+	r, out := release.Release{Source: "../..", Version: "v0.1.0", Image: "registry.example/capn"}, t.TempDir()
+	require.NoError(t, r.WriteManifests(out))
+	text, err := os.ReadFile(filepath.Join(r.Dir(out), "infrastructure-components.yaml"))
+	require.NoError(t, err)
+
+	var left []string
+	for decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(text)); ; {
+		var object metav1.PartialObjectMetadata
+		err := decoder.Decode(&object)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		require.NoError(t, err)
+		if strings.HasPrefix(object.Kind, "ClusterRole") && !strings.HasPrefix(object.Name, "capn-system-") {
+			left = append(left, object.Name)
+		}
+	}
+
+	assert.ElementsMatch(t, []string{"capn-syncer", "capn-syncer-custom", "capn-worker"}, left)
 }
 
 func TestMistakesAreRefused(t *testing.T) {

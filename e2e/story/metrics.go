@@ -18,7 +18,7 @@ import (
 func (m Management) Metrics(t *testing.T) string {
 	t.Helper()
 	Run(t, `{"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRoleBinding", "metadata": {"name": "scraper"},
-		"roleRef": {"kind": "ClusterRole", "name": "capn-metrics-reader"}, "subjects": [{"kind": "ServiceAccount", "namespace": "default", "name": "default"}]}`,
+		"roleRef": {"kind": "ClusterRole", "name": "capn-system-metrics-reader"}, "subjects": [{"kind": "ServiceAccount", "namespace": "default", "name": "default"}]}`,
 		m.Command("kubectl", "auth", "reconcile", "-f", "-")...)
 	token := strings.TrimSpace(Run(t, "", m.Command("kubectl", "create", "token", "default")...))
 	var pods corev1.PodList
