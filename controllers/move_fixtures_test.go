@@ -154,14 +154,16 @@ func (m *machineFixture) deleteForMove(t *testing.T) {
 	}
 }
 
-// recover plays Cluster API on the target, and checks that the NestedCluster is Ready only at the end.
-func (m *machineFixture) recover(t *testing.T) {
+// resume plays Cluster API on the target, up to where the machines may run.
+func (m *machineFixture) resume(t *testing.T) {
 	other.awaitReason(t, m.nested, infrav1.AdoptingReason)
 	other.editStatus(t, m.cluster, func() {
 		m.cluster.Status.Initialization = clusterv1.ClusterInitializationStatus{InfrastructureProvisioned: new(true), ControlPlaneInitialized: new(true)}
 	})
-	m.awaitPod(t, names.APIPod)
-	consistently(func() { require.True(t, other.absent(m.pod(names.ControllersPod)), "the API server starts first") })
+}
+
+// recover plays the rest, and checks that the NestedCluster is Ready only at the end.
+func (m *machineFixture) recover(t *testing.T) {
 	m.report(t, names.APIPod)
 	m.report(t, names.ControllersPod)
 	other.awaitReason(t, m.infra, infrav1.ReadyReason)

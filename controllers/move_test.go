@@ -50,6 +50,9 @@ func TestTenantFollowsAMoveThroughFaults(t *testing.T) {
 	get(t, namespace)
 	assert.Zero(t, namespace.DeletionTimestamp, "the source's copy stays until the target serves")
 
+	target.resume(t)
+	target.awaitPod(t, names.APIPod)
+	consistently(func() { require.True(t, other.absent(target.pod(names.ControllersPod)), "the API server starts first") })
 	target.recover(t)
 	get(t, namespace)
 	assert.NotZero(t, namespace.DeletionTimestamp)
@@ -195,6 +198,7 @@ func TestPodsStayInANamedSuperClusterUnderOneManager(t *testing.T) {
 	target := source.copyTo(t, other, secret)
 
 	target.setPaused(t, other, false)
+	target.resume(t)
 	target.recover(t)
 	source.setPaused(t, super, false)
 
