@@ -1,7 +1,6 @@
 package release_test
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -17,16 +16,20 @@ import (
 	"github.com/capn-provider/capn/e2e/release"
 )
 
-func TestManifestsNameTheImage(t *testing.T) {
+// writeManifests returns a reader of the release's files.
+func writeManifests(t *testing.T) func(file string) string {
 	r, out := release.Release{Source: "../..", Version: "v0.1.7", Image: "registry.example/team/provider"}, t.TempDir()
-
 	require.NoError(t, r.WriteManifests(out))
-
-	read := func(file string) string {
+	return func(file string) string {
 		text, err := os.ReadFile(filepath.Join(out, "infrastructure-nested", "v0.1.7", file))
 		require.NoError(t, err)
 		return string(text)
 	}
+}
+
+func TestManifestsNameTheImage(t *testing.T) {
+	read := writeManifests(t)
+
 	assert.Contains(t, read("infrastructure-components.yaml"), "image: ${CAPN_IMAGE_MIRROR:=registry.example/team}/provider:v0.1.7\n")
 	for _, variable := range []string{`CAPN_IMAGE_MIRROR:=""`, `CAPN_MOVE_SOURCE_URL:=""`, "CAPN_IMAGE_PULL_SECRETS:=[]"} {
 		assert.Contains(t, read("infrastructure-components.yaml"), ": ${"+variable+"}\n")
@@ -41,13 +44,10 @@ func TestManifestsNameTheImage(t *testing.T) {
 
 // clusterctl delete removes only the cluster-wide RBAC whose name begins with the provider's namespace.
 func TestOnlyTheTenantsRolesOutliveTheProvider(t *testing.T) {
-	r, out := release.Release{Source: "../..", Version: "v0.1.0", Image: "registry.example/capn"}, t.TempDir()
-	require.NoError(t, r.WriteManifests(out))
-	text, err := os.ReadFile(filepath.Join(r.Dir(out), "infrastructure-components.yaml"))
-	require.NoError(t, err)
+	text := writeManifests(t)("infrastructure-components.yaml")
 
 	var left []string
-	for decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(text)); ; {
+	for decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(text)); ; {
 		var object metav1.PartialObjectMetadata
 		err := decoder.Decode(&object)
 		if errors.Is(err, io.EOF) {

@@ -52,6 +52,11 @@ func TestBenchTwentyAtOnce(t *testing.T) {
 	for _, tenant := range tenants {
 		tenant.Create(t)
 	}
+	defer func() {
+		for _, tenant := range tenants { // all at once, or each would wait for the last
+			require.NoError(t, tenant.Delete(t.Context(), tenant.Cluster))
+		}
+	}()
 	defer assertUndisturbed(t, tenants) // also when some never become Available
 	for _, tenant := range tenants {
 		tenant.Converge(t)
@@ -86,7 +91,4 @@ func assertUndisturbed(t *testing.T, tenants []*story.Tenant) {
 	t.Logf("%d Available, %d restarts, %d machines marked unhealthy", available, len(restarted), len(unhealthy))
 	assert.Empty(t, restarted)
 	assert.Empty(t, unhealthy)
-	for _, tenant := range tenants { // all at once, or each would wait for the last
-		require.NoError(t, tenant.Delete(t.Context(), tenant.Cluster))
-	}
 }
