@@ -141,7 +141,11 @@ func (s *scheduleScope) prune(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	kept, err := store.Prune(ctx, newest.Status.Object, int(s.schedule.Spec.Keep))
+	needed, err := s.neededByRestores(ctx)
+	if err != nil {
+		return err
+	}
+	kept, err := store.Prune(ctx, newest.Status.Object, int(s.schedule.Spec.Keep), needed...)
 	if err != nil {
 		return storeFinding(err)
 	}
@@ -154,6 +158,23 @@ func (s *scheduleScope) prune(ctx context.Context) error {
 	}
 	s.schedule.Status.LastBackup = newest.Name
 	return nil
+}
+
+// neededByRestores returns the objects that the namespace's unfinished requests name, for this Cluster or a new one.
+func (s *scheduleScope) neededByRestores(ctx context.Context) (objects []string, _ error) {
+	var requests infrav1.NestedRestoreList
+	err := s.Live.List(ctx, &requests, client.InNamespace(s.schedule.Namespace))
+	for _, request := range requests.Items {
+		if conditions.IsTrue(&request, infrav1.ReadyCondition) {
+			continue
+		}
+		if stored := request.Spec.Stored; stored != nil {
+			objects = append(objects, stored.Object)
+		} else if i := slices.IndexFunc(s.backups, func(b infrav1.NestedBackup) bool { return b.Name == request.Spec.BackupName }); i >= 0 {
+			objects = append(objects, s.backups[i].Status.Object)
+		}
+	}
+	return objects, err
 }
 
 // verdict repeats why the backup under way has failed.

@@ -45,7 +45,7 @@ func (s *clusterScope) holdStill(ctx context.Context) error {
 	default:
 		return s.letStart(ctx)
 	}
-	if !s.provisioned() {
+	if !s.provisioned() && !restore.StopsTenant() { // an adoption waits for the restore, and the restore for the stop
 		return stopped
 	}
 	if s.namespace.Annotations[infrav1.StoppedAnnotation] == "" && conditions.IsTrue(s.cluster, clusterv1.ClusterInfrastructureReadyCondition) {

@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
-	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/names"
 )
 
@@ -76,44 +75,6 @@ func TestHibernationKeepsTheHealthCheckSilentThroughout(t *testing.T) {
 	awaitReason(t, m.nested, infrav1.WakingReason, m.machine.Name)
 	setReady(t, m.machine, clusterv1.MachineReadyCondition, metav1.ConditionTrue)
 	awaitReason(t, m.nested, infrav1.ReadyReason)
-}
-
-func TestTenantWithAnInitialRestoreNeverStartsEmpty(t *testing.T) {
-	t.Parallel()
-	f := newCluster(t, newNamespace(t), "demo", infrav1.NestedClusterSpec{InitialRestore: "comeback"})
-	awaitReason(t, f.nested, infrav1.RestoringReason, "NestedRestore comeback")
-	f.addStoreSecret(t)
-	restore := f.requestRestore(t, "comeback", infrav1.NestedRestoreSpec{Stored: &infrav1.StoredBackup{Store: noStore, Object: "a"}})
-	awaitReason(t, restore, infrav1.StoreFailedReason, "127.0.12.1:9")
-	assert.Empty(t, restore.Finalizers)
-	assert.Nil(t, f.nested.Status.Initialization.Provisioned)
-
-	late := provisioned(t)
-	edit(t, late.nested, func() { late.nested.Spec.InitialRestore = "comeback" })
-	m := late.addMachine(t)
-	awaitReason(t, m.infra, infrav1.RestoringReason, "to fill the volume")
-	assert.True(t, absent(m.pod(names.APIPod)))
-}
-
-func TestRequestThatWasHandledBeforeAMoveDoesNothing(t *testing.T) {
-	t.Parallel()
-	m := provisioned(t).addMachine(t).run(t)
-	// The hash of "undo", which is part of the stored format.
-	edit(t, m.nested, func() { m.nested.Annotations[infrav1.RestoredAnnotation] = "f015346ae3563d83" })
-	restore := m.requestRestore(t, "undo", infrav1.NestedRestoreSpec{BackupName: "absent"})
-	awaitReason(t, restore, infrav1.AlreadyHandledReason)
-	assert.True(t, conditions.IsTrue(restore, infrav1.ReadyCondition))
-	awaitReason(t, m.requestRestore(t, "another", restore.Spec), infrav1.InvalidConfigurationReason, "spec.backupName")
-	awaitReason(t, m.requestRestore(t, "stranger", infrav1.NestedRestoreSpec{Survivor: "stranger"}), infrav1.InvalidConfigurationReason, "spec.survivor", m.machine.Name)
-}
-
-func TestRecoveryTakesNoSilenceForALostQuorum(t *testing.T) {
-	t.Parallel()
-	m := provisioned(t).addMachine(t).run(t)
-	awaitReason(t, m.requestRestore(t, "recover", infrav1.NestedRestoreSpec{Survivor: m.machine.Name}), infrav1.RestoringReason, "whether it has a quorum")
-	namespace := m.namespace()
-	get(t, namespace)
-	assert.NotContains(t, namespace.Annotations, infrav1.RestoreAnnotation)
 }
 
 func TestScheduleHasOneBackupUnderWayAndRepeatsItsFailure(t *testing.T) {
@@ -189,17 +150,4 @@ func TestTenantThatWasRetainedWhileStoppedIsAdopted(t *testing.T) {
 	spec.Workers.Type = infrav1.WorkersNone
 	newCluster(t, m.cluster.Namespace, "demo", spec).provision(t)
 	m.awaitPod(t, names.APIPod)
-}
-
-func TestRequestDoesNotInheritTheProgressOfAnotherOfItsName(t *testing.T) {
-	t.Parallel()
-	m := provisioned(t).addMachine(t).run(t)
-	other, namespace := m.addMember(t), m.namespace()
-	edit(t, namespace, func() {
-		namespace.Annotations[infrav1.RestoreAnnotation] = host.Restore{Name: "undo", Source: "a backup", Step: host.Writing, Written: true}.Annotation()
-	})
-	awaitReason(t, m.nested, infrav1.RestoringReason, "is stopped for NestedRestore undo")
-	awaitReason(t, m.requestRestore(t, "undo", infrav1.NestedRestoreSpec{Survivor: m.machine.Name}), infrav1.RestoringReason, "Waiting for a pod on the volume")
-	get(t, other.machine)
-	assert.Nil(t, other.machine.DeletionTimestamp)
 }

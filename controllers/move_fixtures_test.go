@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/etcddata"
 	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/podexec"
 	"github.com/capn-provider/capn/internal/volumesync"
@@ -51,6 +52,8 @@ func runCourier(config *rest.Config) podexec.Runner {
 		switch {
 		case d.cut.Load() && d.stopped():
 			return nil
+		case command[2] == etcddata.Command:
+			return etcddata.Volume(dir).Serve(etcddata.Action(command[3]), command[4], stdin, stdout)
 		case slices.Contains(command, "send"):
 			return volumesync.Send(dir, final, stdin, stdout)
 		}

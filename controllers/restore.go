@@ -146,6 +146,9 @@ func (s *restoreScope) begin(ctx context.Context) error {
 	switch {
 	case !s.recovery():
 		next, err = s.checkBackup(ctx)
+	case takingOver && s.progress.Swapping:
+		err = health.Fault(infrav1.InvalidConfigurationReason, "spec.survivor: NestedRestore %s has begun to swap the volumes, so that member may hold its backup and not the latest data; "+
+			"delete this object, and let that request finish or restore another backup", s.progress.Name).After(slowly)
 	case takingOver: // no member runs that could be asked
 		err = s.checkSurvivor(ctx)
 	default:
@@ -155,7 +158,7 @@ func (s *restoreScope) begin(ctx context.Context) error {
 		return err
 	}
 	if takingOver { // the tenant stays stopped
-		next.Step = host.Writing
+		next.Step, next.Swapping = host.Writing, s.progress.Swapping
 	}
 	if old := s.progress.Name; old != "" && old != s.request.Name { // it may still be in Git
 		if err := s.spendName(ctx, old); err != nil {

@@ -64,11 +64,26 @@ func (s *restoreScope) checkBackup(ctx context.Context) (next host.Restore, _ er
 	if err := s.checkFit(header, slices.MinFunc(members, byVersion).Rendered.Agent.Node.Version); err != nil {
 		return next, err
 	}
-	// This is also what keeps an old request, still in Git, away from the tenant's successor.
+	return next, s.checkSameTenant(ctx, header, members[0])
+}
+
+// checkSameTenant also keeps an old request, still in Git, away from the tenant's successor. That one has the same keys
+// if the operator supplies them, and the same tenantID if the manifests pin it.
+func (s *restoreScope) checkSameTenant(ctx context.Context, header backup.Header, m *host.Machine) error {
+	const remedy = "restore it into a new Cluster, with spec.initialRestore"
 	if header.TenantID != s.nestedCluster.Spec.TenantID {
-		return next, unfit("it is of another tenant, with tenantID %.63q; restore it into a new Cluster, with spec.initialRestore", header.TenantID)
+		return unfit("it is of another tenant, with tenantID %.63q; %s", header.TenantID, remedy)
 	}
-	return next, nil
+	files, err := m.Files(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range []string{"ca.key", "sa.key"} {
+		if strings.TrimSpace(header.Keys[name]) != strings.TrimSpace(keysOf(files)[name]) {
+			return unfit("it is of a tenant with another %s; %s", name, remedy)
+		}
+	}
+	return nil
 }
 
 func unfit(format string, args ...any) error {
@@ -153,6 +168,15 @@ func (s *restoreScope) replaceData(ctx context.Context) error {
 	members, err := s.members(ctx, s.super.Live)
 	if err != nil || s.progress.Written {
 		return err
+	}
+	if !s.progress.Swapping {
+		next := s.progress
+		next.Swapping = true
+		if err := s.fill(ctx, members, members, false); err != nil {
+			return err
+		} else if err := s.record(ctx, next); err != nil {
+			return err
+		}
 	}
 	if err := s.fill(ctx, members, members, true); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"net/http"
+	"net/http/httptest"
 	"net/http/httputil"
 	"os"
 	"runtime"
@@ -20,8 +21,21 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/backup"
+	"github.com/capn-provider/capn/internal/backup/backuptest"
 )
+
+func open(t *testing.T, handler http.Handler, keys string) *backup.Store {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	key, err := backup.ParseKey([]byte(keys))
+	require.NoError(t, err)
+	store, err := backup.Open(infrav1.BackupStore{Endpoint: server.URL, Region: "here", Bucket: "bucket"},
+		map[string][]byte{"AWS_ACCESS_KEY_ID": []byte("id\r\n"), "AWS_SECRET_ACCESS_KEY": []byte("password")}, key)
+	require.NoError(t, err)
+	return store
+}
 
 func newKey(t *testing.T) string {
 	identity, err := age.GenerateX25519Identity()
@@ -53,11 +67,11 @@ func read(t *testing.T, store *backup.Store, object string) (content []byte) {
 }
 
 func TestBackupIsEncryptedAndOpensWithAnyKeyOfTheList(t *testing.T) {
-	s3, old, data := newBucket(), newKey(t), snapshot(9<<20)
+	s3, old, data := backuptest.NewBucket(), newKey(t), snapshot(9<<20)
 	size, err := open(t, s3, old).Save(t.Context(), "object", header, bytes.NewReader(data))
 	require.NoError(t, err)
-	assert.Len(t, s3.objects["object"], int(size))
-	assert.False(t, bytes.Contains(s3.objects["object"], []byte("private")) || bytes.Contains(s3.objects["object"], data[:32]))
+	assert.Len(t, s3.Objects["object"], int(size))
+	assert.False(t, bytes.Contains(s3.Objects["object"], []byte("private")) || bytes.Contains(s3.Objects["object"], data[:32]))
 
 	rotated := strings.ReplaceAll("# created: today\n"+newKey(t)+"\n"+old, "\n", "\r\n")
 	assert.True(t, bytes.Equal(data, read(t, open(t, s3, rotated), "object")))
@@ -67,10 +81,10 @@ func TestBackupIsEncryptedAndOpensWithAnyKeyOfTheList(t *testing.T) {
 }
 
 func TestFormat1Opens(t *testing.T) {
-	s3 := newBucket()
+	s3 := backuptest.NewBucket()
 	keys, err := os.ReadFile("testdata/format-1.key")
 	require.NoError(t, err)
-	s3.objects["object"], err = os.ReadFile("testdata/format-1.age")
+	s3.Objects["object"], err = os.ReadFile("testdata/format-1.age")
 	require.NoError(t, err)
 	assert.Equal(t, snapshot(512), read(t, open(t, s3, string(keys)), "object"))
 	assert.Equal(t, "p/default/demo/tenant01/manual/20260102T030405Z-b.age", backup.Object("p/", header, "", "b"))
@@ -78,16 +92,16 @@ func TestFormat1Opens(t *testing.T) {
 }
 
 func TestAnyCutOrChangedByteIsFound(t *testing.T) {
-	s3 := newBucket()
+	s3 := backuptest.NewBucket()
 	store := open(t, s3, newKey(t))
 	_, err := store.Save(t.Context(), "whole", header, bytes.NewReader(snapshot(200_000)))
 	require.NoError(t, err)
-	random, whole := rand.New(rand.NewPCG(1, 2)), s3.objects["whole"]
+	random, whole := rand.New(rand.NewPCG(1, 2)), s3.Objects["whole"]
 	for range 50 {
 		at := random.IntN(len(whole))
 		changed := slices.Clone(whole)
 		changed[at] ^= 1
-		s3.objects["cut"], s3.objects["changed"] = whole[:at], changed
+		s3.Objects["cut"], s3.Objects["changed"] = whole[:at], changed
 		for _, object := range []string{"cut", "changed"} {
 			_, err := store.Verify(t.Context(), object)
 			require.ErrorIs(t, err, backup.ErrUnusable, "%s at %d", object, at)
@@ -96,7 +110,7 @@ func TestAnyCutOrChangedByteIsFound(t *testing.T) {
 }
 
 func TestUnsoundBackupLeavesNoObject(t *testing.T) {
-	s3, data := newBucket(), snapshot(100_000)
+	s3, data := backuptest.NewBucket(), snapshot(100_000)
 	store := open(t, s3, newKey(t))
 	for _, stream := range []io.Reader{
 		bytes.NewReader(data[:50_000]), bytes.NewReader(nil), io.MultiReader(bytes.NewReader(data), iotest.ErrReader(io.ErrUnexpectedEOF)),
@@ -104,17 +118,17 @@ func TestUnsoundBackupLeavesNoObject(t *testing.T) {
 		_, err := store.Save(t.Context(), "object", header, stream)
 		require.ErrorIs(t, err, backup.ErrSnapshot)
 	}
-	s3.spoil = func(object []byte) []byte { return object[:len(object)-1] }
+	s3.Spoil = func(object []byte) []byte { return object[:len(object)-1] }
 	_, err := store.Save(t.Context(), "object", header, bytes.NewReader(data))
 	require.ErrorIs(t, err, backup.ErrUnusable)
-	assert.Empty(t, s3.objects)
+	assert.Empty(t, s3.Objects)
 }
 
 func TestMemoryDoesNotGrowWithTheSnapshot(t *testing.T) {
 	var peak uint64
 	stored, err := os.Create(t.TempDir() + "/object")
 	require.NoError(t, err)
-	s3 := newBucket()
+	s3 := backuptest.NewBucket()
 	store := open(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.Method {
 		case http.MethodPut:
@@ -138,17 +152,17 @@ func TestMemoryDoesNotGrowWithTheSnapshot(t *testing.T) {
 }
 
 func TestPruningStaysInItsFolderAndNeedsTheNewest(t *testing.T) {
-	s3 := newBucket()
+	s3 := backuptest.NewBucket()
 	store := open(t, s3, newKey(t))
 	for _, name := range []string{"s/1.age", "s/2.age", "s/3.age", "s/0-notes.txt", "s2/1.age"} {
-		s3.objects[name] = []byte("x")
+		s3.Objects[name] = []byte("x")
 	}
 	_, err := store.Prune(t.Context(), "s/4.age", 1)
 	require.ErrorContains(t, err, "no older backup was removed")
 	kept, err := store.Prune(t.Context(), "s/3.age", 2)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"s/2.age", "s/3.age"}, kept)
-	assert.Equal(t, []string{"s/0-notes.txt", "s/2.age", "s/3.age", "s2/1.age"}, slices.Sorted(maps.Keys(s3.objects)))
+	assert.Equal(t, []string{"s/0-notes.txt", "s/2.age", "s/3.age", "s2/1.age"}, slices.Sorted(maps.Keys(s3.Objects)))
 }
 
 func TestNoErrorQuotesAServerOrAKey(t *testing.T) {

@@ -138,9 +138,9 @@ func (s *Store) Read(ctx context.Context, object string, use func(snapshot io.Re
 	return header, useErr
 }
 
-// Prune keeps newest and so many before it in its folder as make keep, and returns them. It removes nothing unless
-// newest is there.
-func (s *Store) Prune(ctx context.Context, newest string, keep int) (kept []string, _ error) {
+// Prune keeps newest and so many before it in its folder as make keep, and beyond those the ones that are needed. It
+// returns what it has kept, and removes nothing unless newest is there.
+func (s *Store) Prune(ctx context.Context, newest string, keep int, needed ...string) (kept []string, _ error) {
 	for item := range s.s3.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: path.Dir(newest) + "/"}) {
 		if item.Err != nil {
 			return nil, s.failure(item.Err)
@@ -152,12 +152,15 @@ func (s *Store) Prune(ctx context.Context, newest string, keep int) (kept []stri
 	if !slices.Contains(kept, newest) {
 		return nil, fmt.Errorf("%w: it does not list %s, so no older backup was removed", ErrStore, newest)
 	}
+	var spared []string
 	for slices.Sort(kept); len(kept) > max(1, keep); kept = kept[1:] {
-		if err := s.s3.RemoveObject(ctx, s.bucket, kept[0], minio.RemoveObjectOptions{}); err != nil {
+		if slices.Contains(needed, kept[0]) {
+			spared = append(spared, kept[0])
+		} else if err := s.s3.RemoveObject(ctx, s.bucket, kept[0], minio.RemoveObjectOptions{}); err != nil {
 			return nil, s.failure(err)
 		}
 	}
-	return kept, nil
+	return append(spared, kept...), nil
 }
 
 // failure passes on no text of an answer, since whoever wrote the endpoint could read any server's that way.

@@ -22,6 +22,8 @@ type Restore struct {
 	Step   Step   `json:"step"`
 	// Bump is fixed at the start, since every member must add the same to the revision.
 	Bump uint64 `json:"bump,omitempty"`
+	// Swapping is true from just before the first volume gets a backup's data. A request that takes over inherits it.
+	Swapping bool `json:"swapping,omitempty"`
 	// Written is true in the step Writing once the volumes have their new data.
 	Written bool `json:"written,omitempty"`
 	// Endpoint is the backup's.
@@ -67,11 +69,11 @@ func (r Restore) Annotation() string {
 func (m *Machine) EnsureRestorer(ctx context.Context, image string) (*corev1.Pod, error) {
 	if claim, err := m.FindVolume(ctx); err != nil {
 		return nil, err
-	} else if claim != nil && claim.Status.Phase == corev1.ClaimLost { // its PersistentVolume no longer exists
-		return nil, m.delete(ctx, claim)
 	} else if claim != nil && claim.DeletionTimestamp != nil { // a courier would keep it from going
 		_, err := m.StopHelpers(ctx)
 		return nil, err
+	} else if claim != nil && claim.Status.Phase == corev1.ClaimLost { // its PersistentVolume no longer exists
+		return nil, m.delete(ctx, claim)
 	}
 	if err := m.createVolume(ctx); err != nil {
 		return nil, err
@@ -82,6 +84,9 @@ func (m *Machine) EnsureRestorer(ctx context.Context, image string) (*corev1.Pod
 // EnsureRecovery keeps the pod in which the machine's etcd drops its peers, and returns it if it exists. The pod is ready
 // once the member has a quorum by itself. No Service leads to it.
 func (m *Machine) EnsureRecovery(ctx context.Context, image string) (*corev1.Pod, error) {
+	if gone, err := m.stopCourier(ctx); !gone || err != nil { // it may hold the volume on another node
+		return nil, err
+	}
 	current, err := m.FindRecovery(ctx)
 	if err != nil {
 		return nil, err
@@ -105,16 +110,20 @@ func (m *Machine) FindRecovery(ctx context.Context) (*corev1.Pod, error) {
 
 // StopHelpers deletes the machine's courier and its recovery pod, and reports whether they are gone.
 func (m *Machine) StopHelpers(ctx context.Context) (bool, error) {
-	courier, courierErr := m.FindCourier(ctx)
-	recovery, recoveryErr := m.FindRecovery(ctx)
-	errs := []error{courierErr, recoveryErr}
-	if courier != nil {
-		errs = append(errs, m.StopPod(ctx, courier), m.AbandonIfLost(ctx, courier))
-	}
+	gone, courierErr := m.stopCourier(ctx)
+	recovery, err := m.FindRecovery(ctx)
 	if recovery != nil {
-		errs = append(errs, m.DeletePod(ctx, recovery))
+		err = m.DeletePod(ctx, recovery)
 	}
-	return courier == nil && recovery == nil, errors.Join(errs...)
+	return gone && recovery == nil, errors.Join(courierErr, err)
+}
+
+func (m *Machine) stopCourier(ctx context.Context) (gone bool, _ error) {
+	courier, err := m.FindCourier(ctx)
+	if courier == nil {
+		return true, err
+	}
+	return false, errors.Join(m.StopPod(ctx, courier), m.AbandonIfLost(ctx, courier))
 }
 
 // StartOver deletes the volume of a machine that never became a voter, so that it joins anew.

@@ -1,0 +1,249 @@
+package controllers_test
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/backup"
+	"github.com/capn-provider/capn/internal/backup/backuptest"
+	"github.com/capn-provider/capn/internal/host"
+	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/pki"
+)
+
+// shelf is a tenant's store. Its backups verify, but hold nothing that etcd could read.
+type shelf struct {
+	*backup.Store
+	spec infrav1.BackupStore
+}
+
+func (f *fixture) addShelf(t *testing.T) shelf {
+	server := httptest.NewServer(backuptest.NewBucket())
+	t.Cleanup(server.Close)
+	spec, secret := noStore, f.addStoreSecret(t)
+	spec.Endpoint, spec.Bucket, spec.Region = server.URL, "bucket", "here"
+	key, err := backup.ParseKey(secret.Data["value"])
+	require.NoError(t, err)
+	store, err := backup.Open(spec, secret.Data, key)
+	require.NoError(t, err)
+	return shelf{store, spec}
+}
+
+func (s shelf) save(t *testing.T, object string, header backup.Header) infrav1.NestedRestoreSpec {
+	data := make([]byte, 512)
+	sum := sha256.Sum256(data)
+	_, err := s.Save(t.Context(), object, header, bytes.NewReader(append(data, sum[:]...)))
+	require.NoError(t, err)
+	return infrav1.NestedRestoreSpec{Stored: &infrav1.StoredBackup{Store: s.spec, Object: object}}
+}
+
+// header is that of the tenant's own backups.
+func (f *fixture) header() backup.Header {
+	return backup.Header{
+		TenantID: f.nested.Spec.TenantID, KubernetesVersion: "v1.34.3", Workers: f.nested.Spec.Workers.Type,
+		Keys: map[string]string{"ca.key": string(keys[pki.SecretKey("ca.key")]), "sa.key": string(keys[pki.SecretKey("sa.key")])},
+	}
+}
+
+// interrupt leaves the tenant as a request that is gone would have.
+func (f *fixture) interrupt(t *testing.T, progress host.Restore) {
+	namespace := f.namespace()
+	edit(t, namespace, func() { namespace.Annotations[infrav1.RestoreAnnotation] = progress.Annotation() })
+}
+
+func (f *fixture) progress(t require.TestingT) host.Restore {
+	namespace := f.namespace()
+	get(t, namespace)
+	progress, err := host.RestoreOf(namespace)
+	require.NoError(t, err)
+	return progress
+}
+
+func TestTenantWithAnInitialRestoreNeverStartsEmpty(t *testing.T) {
+	t.Parallel()
+	f := newCluster(t, newNamespace(t), "demo", infrav1.NestedClusterSpec{InitialRestore: "comeback"})
+	awaitReason(t, f.nested, infrav1.RestoringReason, "NestedRestore comeback")
+	f.addStoreSecret(t)
+	restore := f.requestRestore(t, "comeback", infrav1.NestedRestoreSpec{Stored: &infrav1.StoredBackup{Store: noStore, Object: "a"}})
+	awaitReason(t, restore, infrav1.StoreFailedReason, "127.0.12.1:9")
+	assert.Empty(t, restore.Finalizers)
+	assert.Nil(t, f.nested.Status.Initialization.Provisioned)
+
+	late := provisioned(t)
+	edit(t, late.nested, func() { late.nested.Spec.InitialRestore = "comeback" })
+	m := late.addMachine(t)
+	awaitReason(t, m.infra, infrav1.RestoringReason, "to fill the volume")
+	assert.True(t, absent(m.pod(names.APIPod)))
+}
+
+func TestRequestThatWasHandledBeforeAMoveDoesNothing(t *testing.T) {
+	t.Parallel()
+	m := provisioned(t).addMachine(t).run(t)
+	// The hash of "undo", which is part of the stored format.
+	edit(t, m.nested, func() { m.nested.Annotations[infrav1.RestoredAnnotation] = "f015346ae3563d83" })
+	restore := m.requestRestore(t, "undo", infrav1.NestedRestoreSpec{BackupName: "absent"})
+	awaitReason(t, restore, infrav1.AlreadyHandledReason)
+	assert.True(t, conditions.IsTrue(restore, infrav1.ReadyCondition))
+	awaitReason(t, m.requestRestore(t, "another", restore.Spec), infrav1.InvalidConfigurationReason, "spec.backupName")
+	awaitReason(t, m.requestRestore(t, "stranger", infrav1.NestedRestoreSpec{Survivor: "stranger"}), infrav1.InvalidConfigurationReason, "spec.survivor", m.machine.Name)
+}
+
+func TestRecoveryTakesNoSilenceForALostQuorum(t *testing.T) {
+	t.Parallel()
+	m := provisioned(t).addMachine(t).run(t)
+	awaitReason(t, m.requestRestore(t, "recover", infrav1.NestedRestoreSpec{Survivor: m.machine.Name}), infrav1.RestoringReason, "whether it has a quorum")
+	namespace := m.namespace()
+	get(t, namespace)
+	assert.NotContains(t, namespace.Annotations, infrav1.RestoreAnnotation)
+}
+
+func TestRequestDoesNotInheritTheProgressOfAnotherOfItsName(t *testing.T) {
+	t.Parallel()
+	m := provisioned(t).addMachine(t).run(t)
+	other := m.addMember(t)
+	m.interrupt(t, host.Restore{Name: "undo", Source: "another survivor", Step: host.Writing, Written: true})
+	awaitReason(t, m.nested, infrav1.RestoringReason, "is stopped for NestedRestore undo")
+	awaitReason(t, m.requestRestore(t, "undo", infrav1.NestedRestoreSpec{Survivor: m.machine.Name}), infrav1.RestoringReason, "Waiting for a pod on the volume")
+	get(t, other.machine)
+	assert.Nil(t, other.machine.DeletionTimestamp)
+}
+
+func TestBackupOfAPredecessorIsRefused(t *testing.T) {
+	t.Parallel()
+	m := provisioned(t).addMachine(t).run(t)
+	shelf := m.addShelf(t)
+	for want, change := range map[string]func(*backup.Header){
+		"tenant": func(h *backup.Header) { h.TenantID = "former" },
+		"ca.key": func(h *backup.Header) { h.Keys["ca.key"] = "former" },
+		"sa.key": func(h *backup.Header) { h.Keys["sa.key"] = "former" },
+	} {
+		header := m.header()
+		change(&header)
+		awaitReason(t, m.requestRestore(t, want, shelf.save(t, want, header)), infrav1.BackupUnusableReason, "another "+want)
+	}
+	assert.Zero(t, m.progress(t))
+	awaitReason(t, m.requestRestore(t, "own", shelf.save(t, "own", m.header())), infrav1.RestoringReason, "Waiting for a pod on the volume")
+}
+
+func TestScheduleSparesWhatAnUnfinishedRestoreNames(t *testing.T) {
+	t.Parallel()
+	f := provisioned(t)
+	shelf := f.addShelf(t)
+	var backups []*infrav1.NestedBackup
+	for i := range 4 {
+		made := &infrav1.NestedBackup{ObjectMeta: f.beside(fmt.Sprint("b", i)), Spec: infrav1.NestedBackupSpec{ClusterName: "demo", Store: shelf.spec}}
+		made.Labels = map[string]string{infrav1.ScheduleLabel: "nightly", infrav1.TenantLabel: f.nested.Spec.TenantID}
+		create(t, made)
+		object := shelf.save(t, fmt.Sprintf("nightly/%d.age", i), f.header()).Stored.Object
+		editStatus(t, made, func() { made.Status.Object, made.Status.TakenAt = object, metav1.Now() })
+		backups = append(backups, made)
+		time.Sleep(time.Second) // they are ordered by their creation
+	}
+	f.requestRestore(t, "by-name", infrav1.NestedRestoreSpec{BackupName: "b0"})
+	create(t, &infrav1.NestedRestore{ObjectMeta: f.beside("by-object"), Spec: infrav1.NestedRestoreSpec{
+		ClusterName: "new", Stored: &infrav1.StoredBackup{Store: shelf.spec, Object: "nightly/2.age"},
+	}})
+
+	schedule := &infrav1.NestedBackupSchedule{ObjectMeta: f.beside("nightly"), Spec: infrav1.NestedBackupScheduleSpec{
+		ClusterName: "demo", Store: shelf.spec, Schedule: "@daily", Keep: 1, Suspend: true,
+	}}
+	create(t, schedule)
+
+	eventually(t, func(c *assert.CollectT) {
+		get(c, schedule)
+		require.Equal(c, "b3", schedule.Status.LastBackup)
+	})
+	for _, made := range backups {
+		_, err := shelf.Verify(t.Context(), made.Status.Object)
+		assert.Equal(t, made.Name == "b1", err != nil, made.Name)
+		assert.Equal(t, made.Name == "b1", absent(made), made.Name)
+	}
+}
+
+func TestRecoveryDoesNotTakeOverVolumesThatMayHoldABackup(t *testing.T) {
+	t.Parallel()
+	m := newMover(t)
+	m.interrupt(t, host.Restore{Name: "undo", Step: host.Writing})
+	first := m.requestRestore(t, "first", m.addShelf(t).save(t, "object", m.header()))
+	awaitReason(t, first, infrav1.RestoringReason, "Waiting for a pod on the volume")
+	progress := m.progress(t)
+	assert.False(t, progress.Swapping, "a survivor may still be named")
+	// The plan counts as staged, and its swap fails on the lock.
+	id := sha256.Sum256(fmt.Append(nil, progress.Source, progress.Bump, []string{m.machine.Name + "=" + m.record(t).PeerURL()}))
+	volume := filepath.Dir(m.file(super, ""))
+	require.NoError(t, os.MkdirAll(filepath.Join(volume, "restore", fmt.Sprintf("%.8x", id)), 0o700))
+	require.NoError(t, os.Symlink("absent/lock", filepath.Join(volume, ".restoring")))
+	m.report(t, names.VolumePod)
+	awaitReason(t, first, infrav1.ContainerFailedReason, "an earlier attempt")
+	remove(t, first)
+
+	recovery := m.requestRestore(t, "recover", infrav1.NestedRestoreSpec{Survivor: m.machine.Name})
+	awaitReason(t, recovery, infrav1.InvalidConfigurationReason, "spec.survivor", "begun to swap")
+	destroy(t, first)
+	awaitReason(t, m.requestRestore(t, "second", first.Spec), infrav1.ContainerFailedReason)
+	assert.Equal(t, "second", m.progress(t).Name)
+	assert.True(t, m.progress(t).Swapping)
+}
+
+func TestRecoveryPodWaitsUntilTheCourierHasLetGoOfTheVolume(t *testing.T) {
+	t.Parallel()
+	m := newMover(t)
+	m.interrupt(t, host.Restore{Name: "undo", Step: host.Writing})
+	m.requestRestore(t, "recover", infrav1.NestedRestoreSpec{Survivor: m.machine.Name})
+	courier := m.awaitPod(t, names.VolumePod)
+	edit(t, courier, func() { courier.Finalizers = []string{"example.com/stopping"} })
+
+	m.report(t, names.VolumePod)
+
+	eventually(t, func(c *assert.CollectT) {
+		get(c, courier)
+		require.NotZero(c, courier.DeletionTimestamp)
+	})
+	consistently(func() { require.True(t, absent(m.pod(names.RecoveryPod))) })
+	edit(t, courier, func() { courier.Finalizers = nil })
+	assert.Contains(t, m.awaitPod(t, names.RecoveryPod).Spec.Containers[0].Command, "--force-new-cluster=true")
+}
+
+func TestCourierLetsGoOfAClaimThatWasLostUnderIt(t *testing.T) {
+	t.Parallel()
+	m := provisioned(t).addMachine(t).run(t)
+	m.interrupt(t, host.Restore{Name: "former", Step: host.Writing})
+	m.requestRestore(t, "undo", m.addShelf(t).save(t, "object", m.header()))
+	courier, claim := m.awaitPod(t, names.VolumePod), m.claim()
+
+	editStatus(t, claim, func() { claim.Status.Phase = corev1.ClaimLost })
+
+	awaitGone(t, courier)
+	assert.False(t, m.volumeKept(t))
+}
+
+func TestTenantThatWasRetainedJustBeforeARestoreStoppedItIsStopped(t *testing.T) {
+	t.Parallel()
+	spec := infrav1.NestedClusterSpec{DeletionPolicy: infrav1.DeletionPolicyRetain}
+	m := newCluster(t, newNamespace(t), "demo", spec).provision(t).addMachine(t).run(t)
+	remove(t, m.cluster, m.infra, m.nested)
+	awaitGone(t, m.nested)
+	destroy(t, m.cluster)
+	m.interrupt(t, host.Restore{Name: "undo", Step: host.Stopping})
+
+	spec.TenantID, spec.HostNamespace = m.nested.Spec.TenantID, m.nested.Spec.HostNamespace
+	awaitReason(t, newCluster(t, m.cluster.Namespace, "demo", spec).nested, infrav1.RestoringReason, "is stopped for NestedRestore undo")
+
+	namespace := m.namespace()
+	get(t, namespace)
+	assert.Equal(t, infrav1.RestoringReason, namespace.Annotations[infrav1.StoppedAnnotation])
+	assert.True(t, absent(m.pod(names.APIPod)))
+}
