@@ -191,6 +191,11 @@ func (m *machineFixture) run(t *testing.T) *machineFixture {
 	m.report(t, names.APIPod)
 	m.report(t, names.ControllersPod)
 	awaitProvisioned(t, m.infra, &m.infra.Status.Initialization)
+	// A machine is provisioned before it has its last pod, so the status may still be that earlier one.
+	eventually(t, func(c *assert.CollectT) {
+		get(c, m.infra)
+		require.NotEmpty(c, m.infra.Status.AgentVersion)
+	})
 	return m
 }
 
