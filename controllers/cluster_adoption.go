@@ -2,9 +2,13 @@ package controllers
 
 import (
 	"context"
+	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/health"
@@ -17,6 +21,9 @@ func (s *clusterScope) adopt(ctx context.Context) error {
 		return s.host().Mark(ctx, s.namespace, mine)
 	}
 	machines, err := s.nestedMachines(ctx, s.Live)
+	if err == nil {
+		err = s.checkWanted(ctx)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -35,6 +42,21 @@ func (s *clusterScope) adopt(ctx context.Context) error {
 	}
 	s.nestedCluster.Status.Initialization.Provisioned = new(true)
 	return health.Waiting(infrav1.AdoptingReason, "Waiting for Cluster API to reach the tenant").After(2 * soon)
+}
+
+// checkWanted stops an adoption that the user has given up on: as its machines are deleted, those that are left could
+// pass for the tenant's. It reads past the cache and after the machines, since their deletion follows the Cluster's.
+func (s *clusterScope) checkWanted(ctx context.Context) error {
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.cluster.Namespace}}
+	for _, object := range []client.Object{s.cluster.DeepCopy(), namespace} {
+		if err := s.Live.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
+			return fmt.Errorf("checking that the Cluster stays: %w", err)
+		}
+		if !object.GetDeletionTimestamp().IsZero() {
+			return health.Waiting(infrav1.DeletingReason, "The Cluster is being deleted, so the tenant is not adopted")
+		}
+	}
+	return nil
 }
 
 // matchMachines keeps an old backup away from KubeadmControlPlane, which would remove the members that it does not know.

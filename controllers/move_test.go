@@ -209,20 +209,50 @@ func TestPodsStayInANamedSuperClusterUnderOneManager(t *testing.T) {
 	assert.True(t, target.volumeKept(t))
 }
 
-func TestBackupFromBeforeARolloutAdoptsNothing(t *testing.T) {
+func TestBackupOfOtherMachinesAdoptsNothing(t *testing.T) {
 	t.Parallel()
-	source, secret := remoteTenant(t)
-	source.addMember(t)
-	source.pauseForMove(t)
-	target := source.copyTo(t, other, secret)
+	// Each returns the saved machines, in the order in which Cluster API will delete them.
+	for name, outdate := range map[string]func(t *testing.T, source *machineFixture, secret *corev1.Secret) []*machineFixture{
+		"one was added": func(t *testing.T, source *machineFixture, secret *corev1.Secret) []*machineFixture {
+			source.addMember(t)
+			source.pauseForMove(t)
+			return []*machineFixture{source.copyTo(t, other, secret)}
+		},
+		"one was removed": func(t *testing.T, source *machineFixture, secret *corev1.Secret) []*machineFixture {
+			source.pauseForMove(t)
+			target := source.copyTo(t, other, secret)
+			removed := &machineFixture{infra: &infrav1.NestedMachine{Spec: target.infra.Spec}}
+			removed.infra.ObjectMeta = metav1.ObjectMeta{Namespace: target.infra.Namespace, Name: "removed", Labels: target.infra.Labels}
+			other.create(t, removed.infra)
+			return []*machineFixture{removed, target}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			source, secret := remoteTenant(t)
+			saved := outdate(t, source, secret)
+			target := saved[len(saved)-1]
 
-	target.setPaused(t, other, false)
+			target.setPaused(t, other, false)
+			other.awaitReason(t, target.nested, infrav1.MachinesMismatchReason, "older than its last rollout", source.nested.Spec.TenantID)
 
-	other.awaitReason(t, target.nested, infrav1.MachinesMismatchReason, "older than its last rollout", source.nested.Spec.TenantID)
-	other.remove(t, target.cluster, target.machine, target.infra, target.nested)
-	other.awaitGone(t, target.nested)
-	assert.False(t, other.absent(source.pod(names.APIPod)))
-	assert.False(t, source.record(t).Released)
+			other.remove(t, target.cluster)
+			for _, m := range saved {
+				other.remove(t, m.infra)
+				other.awaitGone(t, m.infra)
+				other.edit(t, target.nested, func() { target.nested.Labels["after"] = m.infra.Name })
+				consistently(func() { require.False(t, source.record(t).Released) })
+			}
+			other.remove(t, target.nested)
+			other.awaitGone(t, target.nested)
+
+			assert.False(t, other.absent(source.pod(names.APIPod)))
+			assert.False(t, source.record(t).Released)
+			namespace := source.namespace()
+			other.get(t, namespace)
+			assert.Zero(t, namespace.DeletionTimestamp)
+		})
+	}
 }
 
 func TestPullSecretsReachTheHostNamespace(t *testing.T) {

@@ -7,6 +7,12 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - namespaces
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
   - secrets
   verbs:
   - create
@@ -35,6 +41,7 @@ rules:
   resources:
   - clusters
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
