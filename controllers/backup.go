@@ -9,6 +9,7 @@ import (
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/version"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -90,6 +91,7 @@ func (s *tenantScope) saveSnapshot(ctx context.Context, request *infrav1.NestedB
 		TakenAt: s.Clock.Now().UTC(), Cluster: client.ObjectKeyFromObject(s.cluster).String(), TenantID: spec.TenantID,
 		Endpoint: spec.ControlPlaneEndpoint.String(), KubernetesVersion: slices.MaxFunc(members, byVersion).Rendered.Agent.Node.Version,
 		Workers: spec.Workers.Type, ServiceRanges: m.Rendered.Flag(names.APIServer, "service-cluster-ip-range"), Keys: keysOf(files),
+		Handled: sets.List(s.handled()),
 	}
 	// A linearizable read: after it, this member has every write that was acknowledged.
 	err = s.super.Dial.Etcd(ctx, m, func(ctx context.Context, etcd *clientv3.Client) error {

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
@@ -45,16 +46,27 @@ func (s *clusterScope) adopt(ctx context.Context) error {
 }
 
 // checkWanted stops an adoption that the user has given up on: as its machines are deleted, those that are left could
-// pass for the tenant's. It reads past the cache and after the machines, since their deletion follows the Cluster's.
+// pass for the tenant's. It reads past the cache and after the machines, since their deletion follows their owners'.
 func (s *clusterScope) checkWanted(ctx context.Context) error {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.cluster.Namespace}}
 	for _, object := range []client.Object{s.cluster.DeepCopy(), namespace} {
-		if err := s.Live.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
-			return fmt.Errorf("checking that the Cluster stays: %w", err)
+		if err := s.checkStays(ctx, object); err != nil {
+			return err
 		}
-		if !object.GetDeletionTimestamp().IsZero() {
-			return health.Waiting(infrav1.DeletingReason, "The Cluster is being deleted, so the tenant is not adopted")
-		}
+	}
+	if name := s.cluster.Spec.ControlPlaneRef.Name; name != "" { // it may be created later
+		return client.IgnoreNotFound(s.checkStays(ctx, &controlplanev1.KubeadmControlPlane{ObjectMeta: metav1.ObjectMeta{Namespace: s.cluster.Namespace, Name: name}}))
+	}
+	return nil
+}
+
+func (s *clusterScope) checkStays(ctx context.Context, object client.Object) error {
+	if err := s.Live.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
+		return fmt.Errorf("checking that the Cluster stays: %w", err)
+	}
+	if !object.GetDeletionTimestamp().IsZero() {
+		return health.Waiting(infrav1.DeletingReason, "The Cluster, its namespace or its control plane is being deleted, so the tenant is not adopted. "+
+			"Deleting the Cluster loses no data").After(slowly)
 	}
 	return nil
 }

@@ -48,7 +48,7 @@ func (s *clusterScope) cleanUp(ctx context.Context) error {
 	}
 	// Giving up on an adoption must not cost the data, whatever the new object's policy.
 	retained := s.namespace.Annotations[infrav1.RetainedAnnotation] != ""
-	if s.founded() && !s.provisioned() && !retained && s.arrival() != infrav1.ArrivalCopying {
+	if s.founded() && !s.provisioned() && (!retained || s.managedElsewhere()) && s.arrival() != infrav1.ArrivalCopying {
 		return s.leave("This object never adopted the tenant")
 	}
 	if err := run(ctx, s.checkManager, s.withdrawOffer); asFinding(err) != nil {
@@ -58,6 +58,10 @@ func (s *clusterScope) cleanUp(ctx context.Context) error {
 	}
 	if err := s.awaitMachines(ctx); err != nil {
 		return err
+	}
+	// Without an arrival there is no other copy, and this is how a move is called off.
+	if s.nestedCluster.Annotations[infrav1.AdoptingAnnotation] != "" && s.arrival() == "" {
+		return s.leave("The adoption had not finished")
 	}
 	if (retained || s.nestedCluster.Spec.DeletionPolicy == infrav1.DeletionPolicyRetain) && s.namespace.DeletionTimestamp.IsZero() {
 		return s.retain(ctx)
@@ -93,7 +97,7 @@ func (s *clusterScope) awaitMachines(ctx context.Context) error {
 }
 
 func (s *clusterScope) retain(ctx context.Context) error {
-	if err := run(ctx, s.setAside, s.stopWorkloads); err != nil {
+	if err := run(ctx, s.dropUnwrittenRestore, s.setAside, s.stopWorkloads); err != nil {
 		return err
 	}
 	// A pod on a lost node is left to its kubelet: it keeps its name, so an adopter cannot start a second one.
@@ -112,6 +116,15 @@ func (s *clusterScope) retain(ctx context.Context) error {
 		"The volumes and keys stay in namespace %s. To adopt them, create this NestedCluster again with that hostNamespace and tenantID %s",
 		s.namespace.Name, s.nestedCluster.Spec.TenantID)
 	return nil
+}
+
+// dropUnwrittenRestore does for a request that goes with its Cluster what deleting it alone would.
+func (s *clusterScope) dropUnwrittenRestore(ctx context.Context) error {
+	restore, err := host.RestoreOf(s.namespace)
+	if err != nil || restore.Step != host.Preparing && restore.Step != host.Stopping {
+		return err
+	}
+	return s.host().Amend(ctx, s.namespace, map[string]string{infrav1.RestoreAnnotation: ""})
 }
 
 func (s *clusterScope) destroy(ctx context.Context) error {

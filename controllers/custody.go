@@ -35,12 +35,17 @@ func (s *tenantScope) checkCustody(ctx context.Context) error {
 
 // checkManager lets the management cluster that adopted a tenant last keep it.
 func (s *tenantScope) checkManager(context.Context) error {
-	if manager := s.namespace.Annotations[infrav1.ManagerAnnotation]; manager == "" || manager == s.Local.ID || !s.provisioned() {
+	if !s.managedElsewhere() || !s.provisioned() {
 		return nil
 	}
 	return health.Fault(infrav1.ManagedElsewhereReason, "Another management cluster has adopted this tenant. Delete or pause the Cluster here at once: "+
 		"its KubeadmControlPlane would remove the etcd members that the other one adds. Either leaves the tenant running. "+
 		"If that other cluster is gone, remove the annotation %s from namespace %s.", infrav1.ManagerAnnotation, s.namespace.Name).Unseen().After(4 * soon)
+}
+
+func (s *tenantScope) managedElsewhere() bool {
+	manager := s.namespace.Annotations[infrav1.ManagerAnnotation]
+	return manager != "" && manager != s.Local.ID
 }
 
 func movedAway(offer *host.Offer) error {

@@ -202,14 +202,18 @@ func (s *restoreScope) record(ctx context.Context, progress host.Restore) error 
 func (s *restoreScope) spent() bool { return s.handled().Has(shortHash(s.request.Name)) }
 
 // handled is kept on both sides: the NestedCluster moves, and the namespace is retained.
-func (s *restoreScope) handled() sets.Set[string] {
+func (s *tenantScope) handled() sets.Set[string] {
 	return sets.New(strings.Fields(s.namespace.Annotations[infrav1.RestoredAnnotation] + " " + s.nestedCluster.Annotations[infrav1.RestoredAnnotation])...)
 }
 
 func (s *restoreScope) spend(ctx context.Context) error { return s.spendName(ctx, s.request.Name) }
 
 func (s *restoreScope) spendName(ctx context.Context, name string) error {
-	mark := map[string]string{infrav1.RestoredAnnotation: strings.Join(sets.List(s.handled().Insert(shortHash(name))), " ")}
+	return s.markHandled(ctx, sets.New(shortHash(name)))
+}
+
+func (s *restoreScope) markHandled(ctx context.Context, hashes sets.Set[string]) error {
+	mark := map[string]string{infrav1.RestoredAnnotation: strings.Join(sets.List(s.handled().Union(hashes)), " ")}
 	return errors.Join(s.annotate(ctx, s.nestedCluster, mark), s.host().Amend(ctx, s.namespace, mark))
 }
 

@@ -3,13 +3,16 @@ package controllers
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	"sigs.k8s.io/cluster-api/util/secret"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
@@ -64,26 +67,44 @@ func (s *restoreScope) checkBackup(ctx context.Context) (next host.Restore, _ er
 	if err := s.checkFit(header, slices.MinFunc(members, byVersion).Rendered.Agent.Node.Version); err != nil {
 		return next, err
 	}
-	return next, s.checkSameTenant(ctx, header, members[0])
+	return next, s.checkSameTenant(ctx, header, members)
 }
 
 // checkSameTenant also keeps an old request, still in Git, away from the tenant's successor. That one has the same keys
 // if the operator supplies them, and the same tenantID if the manifests pin it.
-func (s *restoreScope) checkSameTenant(ctx context.Context, header backup.Header, m *host.Machine) error {
+func (s *restoreScope) checkSameTenant(ctx context.Context, header backup.Header, members []*host.Machine) error {
 	const remedy = "restore it into a new Cluster, with spec.initialRestore"
 	if header.TenantID != s.nestedCluster.Spec.TenantID {
 		return unfit("it is of another tenant, with tenantID %.63q; %s", header.TenantID, remedy)
 	}
-	files, err := m.Files(ctx)
+	keys, err := s.presentKeys(ctx, members)
 	if err != nil {
 		return err
 	}
 	for _, name := range []string{"ca.key", "sa.key"} {
-		if strings.TrimSpace(header.Keys[name]) != strings.TrimSpace(keysOf(files)[name]) {
+		if strings.TrimSpace(header.Keys[name]) != strings.TrimSpace(keys[name]) {
 			return unfit("it is of a tenant with another %s; %s", name, remedy)
 		}
 	}
 	return nil
+}
+
+// presentKeys are a member's. If all have lost their Secrets, they are Cluster API's, from which those are made again.
+func (s *restoreScope) presentKeys(ctx context.Context, members []*host.Machine) (map[string]string, error) {
+	for _, m := range members {
+		if files, err := m.Files(ctx); !errors.Is(err, host.ErrSecretLost) {
+			return keysOf(files), err
+		}
+	}
+	keys := map[string]string{}
+	for _, key := range keyFiles {
+		if found, err := s.findSecret(ctx, secret.Name(s.cluster.Name, key.purpose)); err != nil {
+			return nil, err
+		} else if found != nil {
+			keys[key.private] = string(found.Data[secret.TLSKeyDataName])
+		}
+	}
+	return keys, nil
 }
 
 func unfit(format string, args ...any) error {
@@ -117,7 +138,11 @@ func (s *restoreScope) prepareNewTenant(ctx context.Context, header backup.Heade
 	if ranges := cmp.Or(s.cluster.Spec.ClusterNetwork.Services.String(), podrender.DefaultServiceRange); !s.virtualWorkers() && ranges != header.ServiceRanges {
 		return unfit("its Services have addresses in %s; set the Cluster's spec.clusterNetwork.services to that", header.ServiceRanges)
 	}
-	return s.provideKeys(ctx, header.Keys)
+	if err := s.provideKeys(ctx, header.Keys); err != nil || header.TenantID != s.nestedCluster.Spec.TenantID {
+		return err
+	}
+	// The predecessor's requests may still be in Git, and their backups would pass for this tenant's.
+	return s.markHandled(ctx, sets.New(header.Handled...).Delete(shortHash(s.request.Name)))
 }
 
 // seed fills the volume of a new tenant's first machine, and of its replacement if that one never comes up.

@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/backup"
@@ -22,6 +23,7 @@ import (
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/pki"
+	"github.com/capn-provider/capn/internal/podrender"
 )
 
 // shelf is a tenant's store. Its backups verify, but hold nothing that etcd could read.
@@ -136,6 +138,59 @@ func TestBackupOfAPredecessorIsRefused(t *testing.T) {
 	}
 	assert.Zero(t, m.progress(t))
 	awaitReason(t, m.requestRestore(t, "own", shelf.save(t, "own", m.header())), infrav1.RestoringReason, "Waiting for a pod on the volume")
+}
+
+func TestLostMachineSecretsDoNotBlockARestore(t *testing.T) {
+	t.Parallel()
+	m := provisioned(t).addMachine(t).run(t)
+	m.interrupt(t, host.Restore{Name: "former", Step: host.Writing})
+	awaitReason(t, m.infra, infrav1.RestoringReason)
+	require.NoError(t, super.DeleteAllOf(t.Context(), &corev1.Secret{}, client.InNamespace(m.nested.Spec.HostNamespace)))
+	for name, file := range map[string]string{"demo-ca": "ca.key", "demo-sa": "sa.key"} {
+		create(t, &corev1.Secret{ObjectMeta: m.beside(name), Data: map[string][]byte{"tls.key": keys[pki.SecretKey(file)]}})
+	}
+	shelf, foreign := m.addShelf(t), m.header()
+	foreign.Keys["sa.key"] = "former"
+
+	awaitReason(t, m.requestRestore(t, "foreign", shelf.save(t, "foreign", foreign)), infrav1.BackupUnusableReason, "another sa.key")
+	awaitReason(t, m.requestRestore(t, "own", shelf.save(t, "own", m.header())), infrav1.RestoringReason, "Waiting for a pod on the volume")
+}
+
+func TestSuccessorRemembersTheRequestsInItsBackup(t *testing.T) {
+	t.Parallel()
+	f := newCluster(t, newNamespace(t), "demo", infrav1.NestedClusterSpec{InitialRestore: "comeback"})
+	f.addControlPlane(t, infrav1.Placement{})
+	awaitReason(t, f.nested, infrav1.RestoringReason, "NestedRestore comeback")
+	header := f.header()
+	header.ServiceRanges = podrender.DefaultServiceRange
+	for _, name := range []string{"undo", "comeback"} {
+		header.Handled = append(header.Handled, fmt.Sprintf("%.8x", sha256.Sum256([]byte(name))))
+	}
+
+	comeback := f.requestRestore(t, "comeback", f.addShelf(t).save(t, "object", header))
+
+	awaitReason(t, comeback, infrav1.RestoringReason, "Waiting for the first machine")
+	assert.Equal(t, header.Handled[0], f.handled(t), "a crash before the first step must not spend the request itself")
+	awaitReason(t, f.requestRestore(t, "undo", comeback.Spec), infrav1.AlreadyHandledReason)
+}
+
+func (f *fixture) handled(t *testing.T) string {
+	namespace := f.namespace()
+	get(t, namespace)
+	return namespace.Annotations[infrav1.RestoredAnnotation]
+}
+
+func TestRetainingEndsOnlyARestoreThatHasWrittenNothing(t *testing.T) {
+	t.Parallel()
+	for step, left := range map[host.Step]host.Step{host.Preparing: "", host.Stopping: "", host.Writing: host.Writing} {
+		m := newCluster(t, newNamespace(t), "demo", infrav1.NestedClusterSpec{DeletionPolicy: infrav1.DeletionPolicyRetain}).provision(t).addMachine(t).run(t)
+		m.interrupt(t, host.Restore{Name: "undo", Step: step})
+
+		remove(t, m.cluster, m.infra, m.nested)
+
+		awaitGone(t, m.nested)
+		assert.Equal(t, left, m.progress(t).Step, step)
+	}
 }
 
 func TestScheduleSparesWhatAnUnfinishedRestoreNames(t *testing.T) {

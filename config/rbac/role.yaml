@@ -58,6 +58,7 @@ rules:
   resources:
   - kubeadmcontrolplanes
   verbs:
+  - get
   - list
   - watch
 - apiGroups:

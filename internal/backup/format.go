@@ -39,6 +39,8 @@ type Header struct {
 	Revision int64 `json:"revision"`
 	// Keys are PEM files by their paths in kubeadm's certificate directory.
 	Keys map[string]string `json:"keys"`
+	// Handled has a hash of the name of each NestedRestore that the tenant had acted on.
+	Handled []string `json:"handled,omitempty"`
 }
 
 // Key encrypts and decrypts backups.

@@ -1,0 +1,135 @@
+package controllers_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/names"
+)
+
+func TestPodsStayInANamedSuperClusterUnderOneManager(t *testing.T) {
+	t.Parallel()
+	source, secret := remoteTenant(t)
+	pod := source.awaitPod(t, names.APIPod)
+	source.pauseForMove(t)
+	target := source.copyTo(t, other, secret)
+
+	target.setPaused(t, other, false)
+	target.resume(t)
+	target.recover(t)
+	source.setPaused(t, super, false)
+
+	awaitReason(t, source.nested, infrav1.ManagedElsewhereReason)
+	remove(t, source.cluster, source.machine, source.infra, source.nested)
+	awaitGone(t, source.nested)
+	assert.Equal(t, pod.UID, target.awaitPod(t, names.APIPod).UID)
+	assert.True(t, target.volumeKept(t))
+}
+
+func TestCallingOffAMoveKeepsATenantWhosePodsStay(t *testing.T) {
+	t.Parallel()
+	source, secret := remoteTenant(t)
+	source.pauseForMove(t)
+	target := source.copyTo(t, other, secret)
+	target.setPaused(t, other, false)
+	target.resume(t)
+	eventually(t, func(c *assert.CollectT) {
+		other.get(c, target.nested)
+		require.NotNil(c, target.nested.Status.Initialization.Provisioned)
+	})
+
+	other.remove(t, target.cluster, target.machine, target.infra, target.nested)
+
+	other.awaitGone(t, target.nested)
+	source.requireUntouched(t)
+}
+
+func TestObjectsThatNeverAdoptedStopNoOtherManagersAdoption(t *testing.T) {
+	t.Parallel()
+	source, secret := remoteTenant(t)
+	source.addMember(t)
+	source.pauseForMove(t)
+	namespace := source.namespace()
+	other.edit(t, namespace, func() { namespace.Annotations[infrav1.RetainedAnnotation] = "true" })
+	target := source.copyTo(t, other, secret)
+	target.setPaused(t, other, false)
+	other.awaitReason(t, target.nested, infrav1.MachinesMismatchReason)
+
+	other.remove(t, target.cluster, target.machine, target.infra, target.nested)
+
+	other.awaitGone(t, target.nested)
+	source.requireUntouched(t)
+}
+
+func TestControlPlaneThatIsBeingDeletedAdoptsNothing(t *testing.T) {
+	t.Parallel()
+	source, secret := remoteTenant(t)
+	source.pauseForMove(t)
+	target := source.copyTo(t, other, secret)
+	controlPlane := source.addControlPlane(t, infrav1.Placement{})
+	controlPlane.ResourceVersion, controlPlane.Finalizers = "", []string{"example.com/machines"}
+	other.create(t, controlPlane)
+	other.remove(t, controlPlane)
+
+	target.setPaused(t, other, false)
+
+	other.awaitReason(t, target.nested, infrav1.DeletingReason, "not adopted")
+	assert.Nil(t, target.nested.Status.Initialization.Provisioned)
+}
+
+// requireUntouched is for a machine in the remote super cluster.
+func (m *machineFixture) requireUntouched(t *testing.T) {
+	t.Helper()
+	require.False(t, other.absent(m.pod(names.APIPod)))
+	require.False(t, m.record(t).Released)
+	namespace := m.namespace()
+	other.get(t, namespace)
+	require.Zero(t, namespace.DeletionTimestamp)
+}
+
+func TestBackupOfOtherMachinesAdoptsNothing(t *testing.T) {
+	t.Parallel()
+	// Each returns the saved machines, in the order in which Cluster API will delete them.
+	for name, outdate := range map[string]func(t *testing.T, source *machineFixture, secret *corev1.Secret) []*machineFixture{
+		"one was added": func(t *testing.T, source *machineFixture, secret *corev1.Secret) []*machineFixture {
+			source.addMember(t)
+			source.pauseForMove(t)
+			return []*machineFixture{source.copyTo(t, other, secret)}
+		},
+		"one was removed": func(t *testing.T, source *machineFixture, secret *corev1.Secret) []*machineFixture {
+			source.pauseForMove(t)
+			target := source.copyTo(t, other, secret)
+			removed := &machineFixture{infra: &infrav1.NestedMachine{Spec: target.infra.Spec}}
+			removed.infra.ObjectMeta = metav1.ObjectMeta{Namespace: target.infra.Namespace, Name: "removed", Labels: target.infra.Labels}
+			other.create(t, removed.infra)
+			return []*machineFixture{removed, target}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			source, secret := remoteTenant(t)
+			saved := outdate(t, source, secret)
+			target := saved[len(saved)-1]
+
+			target.setPaused(t, other, false)
+			other.awaitReason(t, target.nested, infrav1.MachinesMismatchReason, "older than its last rollout", source.nested.Spec.TenantID)
+
+			other.remove(t, target.cluster)
+			for _, m := range saved {
+				other.remove(t, m.infra)
+				other.awaitGone(t, m.infra)
+				other.edit(t, target.nested, func() { target.nested.Labels["after"] = m.infra.Name })
+				consistently(func() { require.False(t, source.record(t).Released) })
+			}
+			other.remove(t, target.nested)
+			other.awaitGone(t, target.nested)
+
+			source.requireUntouched(t)
+		})
+	}
+}
