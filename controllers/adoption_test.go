@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/names"
@@ -31,6 +32,16 @@ func TestPodsStayInANamedSuperClusterUnderOneManager(t *testing.T) {
 	assert.True(t, target.volumeKept(t))
 }
 
+// callOff deletes a move's target in Cluster API's order, and lets the manager see each step.
+func (m *machineFixture) callOff(t *testing.T) {
+	t.Helper()
+	other.awaitReason(t, m.nested, infrav1.AdoptingReason, m.machine.Name)
+	other.remove(t, m.cluster, m.machine, m.infra)
+	other.awaitReason(t, m.nested, infrav1.DeletingReason, "not adopted")
+	other.remove(t, m.nested)
+	other.awaitGone(t, m.nested)
+}
+
 func TestCallingOffAMoveKeepsATenantWhosePodsStay(t *testing.T) {
 	t.Parallel()
 	source, secret := remoteTenant(t)
@@ -38,15 +49,63 @@ func TestCallingOffAMoveKeepsATenantWhosePodsStay(t *testing.T) {
 	target := source.copyTo(t, other, secret)
 	target.setPaused(t, other, false)
 	target.resume(t)
-	eventually(t, func(c *assert.CollectT) {
-		other.get(c, target.nested)
-		require.NotNil(c, target.nested.Status.Initialization.Provisioned)
-	})
 
-	other.remove(t, target.cluster, target.machine, target.infra, target.nested)
+	target.callOff(t)
 
-	other.awaitGone(t, target.nested)
 	source.requireUntouched(t)
+}
+
+// arrive moves the tenant up to where its Machine is awaited on the target.
+func (m mover) arrive(t *testing.T) *machineFixture {
+	t.Helper()
+	m.pauseForMove(t)
+	target := m.copyTo(t, other, m.carrier())
+	m.deleteForMove(t)
+	target.setPaused(t, other, false)
+	m.report(t, names.VolumePod)
+	target.report(t, names.VolumePod)
+	target.resume(t)
+	return target
+}
+
+func TestCallingOffAMoveKeepsBothCopiesOfATenantThatFollows(t *testing.T) {
+	t.Parallel()
+	source := newMover(t)
+	target := source.arrive(t)
+
+	target.callOff(t)
+
+	for site, m := range map[*site]*machineFixture{super: source.machineFixture, other: target} {
+		namespace := m.namespace()
+		site.get(t, namespace)
+		assert.Zero(t, namespace.DeletionTimestamp)
+		assert.True(t, m.volumeKept(t))
+		assert.True(t, site.absent(m.pod(names.APIPod)))
+	}
+
+	other.edit(t, target.cluster, func() { target.cluster.Finalizers = nil })
+	cluster := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: target.cluster.Namespace, Name: target.cluster.Name}, Spec: target.cluster.Spec}
+	other.create(t, cluster)
+	adopter := &infrav1.NestedCluster{
+		ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: target.nested.Name, OwnerReferences: ownedBy("Cluster", cluster)},
+		Spec:       infrav1.NestedClusterSpec{TenantID: target.nested.Spec.TenantID, HostNamespace: target.nested.Spec.HostNamespace},
+	}
+	other.create(t, adopter)
+	other.awaitProvisioned(t, adopter, &adopter.Status.Initialization)
+	target.awaitPod(t, names.APIPod)
+}
+
+func TestSourceKeepsItsCopyWhileTheTargetHasNoMachine(t *testing.T) {
+	t.Parallel()
+	source := newMover(t)
+	target := source.arrive(t)
+
+	other.remove(t, target.machine)
+
+	other.awaitReason(t, target.nested, infrav1.AdoptingReason, "a control plane Machine")
+	namespace := source.namespace()
+	get(t, namespace)
+	assert.Zero(t, namespace.DeletionTimestamp)
 }
 
 func TestObjectsThatNeverAdoptedStopNoOtherManagersAdoption(t *testing.T) {

@@ -29,6 +29,7 @@ func (s *clusterScope) adopt(ctx context.Context) error {
 	case err != nil:
 		return err
 	case len(machines) == 0:
+		mine[infrav1.ArrivalAnnotation] = "" // of a move that was called off
 		err = run(ctx, s.setAside, s.restoreKeys)
 	default: // it was moved or restored, with its machines and keys
 		if err = s.matchMachines(ctx, machines); err == nil {

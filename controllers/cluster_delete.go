@@ -60,9 +60,11 @@ func (s *clusterScope) cleanUp(ctx context.Context) error {
 		return err
 	}
 	// Without an arrival there is no other copy, and this is how a move is called off.
-	if s.nestedCluster.Annotations[infrav1.AdoptingAnnotation] != "" && s.arrival() == "" {
+	if s.adopting() && s.arrival() == "" {
 		return s.leave("The adoption had not finished")
 	}
+	// A copy that has arrived may have writes that the source's lacks, and the source's may be gone.
+	retained = retained || s.arrival() == infrav1.ArrivalCopied
 	if (retained || s.nestedCluster.Spec.DeletionPolicy == infrav1.DeletionPolicyRetain) && s.namespace.DeletionTimestamp.IsZero() {
 		return s.retain(ctx)
 	}

@@ -56,10 +56,26 @@ func (s *clusterScope) awaitRecovery(ctx context.Context) error {
 	if enough := len(ailing) == 0 || most && s.Clock.Since(began) > recoveryPatience; !enough {
 		return health.Waiting(reason, "Waiting for the Machines %v to be Ready", slices.Sorted(slices.Values(ailing.Names()))).After(2 * soon)
 	}
+	if s.adopting() {
+		if err := s.completeAdoption(ctx, machines); err != nil {
+			return err
+		}
+	}
+	delete(annotations, infrav1.WakingAnnotation)
+	return nil
+}
+
+// completeAdoption hands the only copy to the deletionPolicy. That no Machine ails is not enough: they may be gone.
+func (s *clusterScope) completeAdoption(ctx context.Context, machines collections.Machines) error {
+	if err := s.checkWanted(ctx); err != nil {
+		return err
+	}
+	if len(machines.Filter(util.IsControlPlaneMachine)) == 0 {
+		return health.Waiting(infrav1.AdoptingReason, "Waiting for a control plane Machine").After(2 * soon)
+	}
 	if err := s.completeArrival(ctx); err != nil {
 		return err
 	}
-	delete(annotations, infrav1.AdoptingAnnotation)
-	delete(annotations, infrav1.WakingAnnotation)
+	delete(s.nestedCluster.Annotations, infrav1.AdoptingAnnotation)
 	return nil
 }

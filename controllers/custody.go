@@ -12,6 +12,11 @@ import (
 // arrival is empty unless the tenant is moving into its host namespace.
 func (s *tenantScope) arrival() string { return s.namespace.Annotations[infrav1.ArrivalAnnotation] }
 
+// adopting is true until a tenant that was moved or restored here has recovered.
+func (s *tenantScope) adopting() bool {
+	return s.nestedCluster.Annotations[infrav1.AdoptingAnnotation] != "" || s.namespace != nil && s.arrival() != ""
+}
+
 // checkCustody returns nil if this manager may start and stop the tenant's pods.
 func (s *tenantScope) checkCustody(ctx context.Context) error {
 	if err := s.checkManager(ctx); err != nil {
@@ -50,6 +55,7 @@ func (s *tenantScope) managedElsewhere() bool {
 
 func movedAway(offer *host.Offer) error {
 	return health.Fault(infrav1.MovedAwayReason, "Namespace %[1]s holds the copy that the tenant left when another cluster took it, and will not start. "+
-		"If its Cluster exists there too, pause or delete this one. Once the tenant is Ready in that cluster, or is moving back from it, delete the namespace. "+
-		"If that cluster is gone for good, delete Lease %[1]s/%[2]s to run this copy, without any write made since.", offer.Namespace, names.MoveOffer).After(slowly)
+		"If its Cluster exists there too, pause or delete this one. If the tenant became Ready in that cluster and still runs there, delete the namespace. "+
+		"If the move was called off or that cluster is gone for good, keep the namespace. Once no pod of the tenant runs there, "+
+		"delete Lease %[1]s/%[2]s to run this copy, without any write made since.", offer.Namespace, names.MoveOffer).After(slowly)
 }

@@ -93,7 +93,7 @@ func (s *machineScope) removeWorker(ctx context.Context) error {
 		return nil
 	}
 	// Cluster API leaves the Nodes of a Cluster that it deletes, and an adopter would find them dead.
-	retaining := s.ending() && s.nestedCluster.Spec.DeletionPolicy == infrav1.DeletionPolicyRetain
+	retaining := s.ending() && s.nestedCluster.Spec.DeletionPolicy == infrav1.DeletionPolicyRetain && !s.adopting()
 	if retaining {
 		if err := s.findHost(ctx); asFinding(err) != nil {
 			return nil // the tenant is not this manager's to change

@@ -102,6 +102,26 @@ func TestWorkerIsAnAgentWithoutTheCAsKey(t *testing.T) {
 	assert.True(t, absent(pod))
 }
 
+func TestWorkerOutlastsAnAdoptionThatIsGivenUp(t *testing.T) {
+	t.Parallel()
+	f := withWorkers(t, infrav1.WorkersVirtual).provision(t)
+	f.addMachine(t).run(t)
+	m := f.addMachine(t, asWorker)
+	m.report(t, names.WorkerPod)
+	edit(t, f.nested, func() {
+		f.nested.Spec.DeletionPolicy = infrav1.DeletionPolicyRetain
+		f.nested.Annotations[infrav1.AdoptingAnnotation] = "2026-01-01T00:00:00Z"
+	})
+	remove(t, f.cluster)
+	awaitReason(t, f.nested, infrav1.AdoptingReason)
+	consistently(func() { require.False(t, absent(m.pod(names.WorkerPod))) })
+
+	remove(t, m.machine, m.infra)
+
+	awaitGone(t, m.infra)
+	assert.False(t, absent(m.pod(names.WorkerPod)))
+}
+
 func TestConflictingServiceRangeIsRefused(t *testing.T) {
 	t.Parallel()
 	f := withWorkers(t, infrav1.WorkersVirtual).provision(t)

@@ -40,6 +40,9 @@ func TestMoveLeavesPodsInANamedSuperCluster(t *testing.T) {
 	machines, workers := tenant.Converge(t), tenant.ConvergeWorkers(t)
 	containers, workloads, writer := tenant.Containers(t), tenant.WorkloadContainers(t), tenant.Write(t)
 
+	tenant.CallOffMove(t, here)
+	assert.Equal(t, machines, tenant.Converge(t))
+	assert.Equal(t, workers, tenant.ConvergeWorkers(t))
 	tenant.Move(t, here)
 
 	assert.Equal(t, machines, tenant.Converge(t))
@@ -127,4 +130,21 @@ func TestMoveTakesTheDataAlong(t *testing.T) {
 	for tenant := range stored {
 		tenant.RequireOnly(t, tenant.Converge(t))
 	}
+}
+
+func TestMoveThatIsCalledOffReturnsToTheSourcesCopy(t *testing.T) {
+	here, elsewhere := story.Connect(t), story.Another(t)
+	tenant := here.NewTenant(t, "back", 1).Start(t, 1)
+	machines, uids := tenant.Converge(t), tenant.UIDs(t)
+
+	tenant.CallOffMove(t, elsewhere)
+
+	tenant.AwaitReadiness(t, "MovedAway")
+	var claims corev1.PersistentVolumeClaimList
+	require.NoError(t, elsewhere.List(t.Context(), &claims, client.InNamespace(tenant.HostNamespace())))
+	assert.Len(t, claims.Items, 1, "the target's copy is retained")
+	tenant.Follow(t, here)
+	story.Run(t, "", here.Command("kubectl", "delete", "lease", "capn.move", "-n", tenant.HostNamespace())...)
+	assert.Equal(t, machines, tenant.Converge(t))
+	assert.Subset(t, tenant.UIDs(t), uids)
 }

@@ -17,6 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -29,6 +31,27 @@ func (n *Tenant) Move(t *testing.T, target Management) {
 	t.Helper()
 	n.Clusterctl(t, "move", "-n", n.Namespace, "--to-kubeconfig", target.Sandbox.Kubeconfig())
 	n.Management = target
+}
+
+// CallOffMove starts a move whose Machines never become Ready, and follows the manual to undo it.
+func (n *Tenant) CallOffMove(t *testing.T, target Management) {
+	t.Helper()
+	source, backup := n.Management, t.TempDir()
+	n.Clusterctl(t, "move", "-n", n.Namespace, "--to-directory", backup)
+	n.EditControlPlane(t, func(spec *controlplanev1.KubeadmControlPlaneSpec) {
+		spec.MachineTemplate.Spec.ReadinessGates = []clusterv1.MachineReadinessGate{{ConditionType: "NeverSet"}}
+	})
+	Eventually(t, "the Machines have the gate", func(c *assert.CollectT) {
+		for _, machine := range n.Machines(c) {
+			require.Contains(c, conditions.GetMessage(&machine, clusterv1.MachineReadyCondition), "NeverSet")
+		}
+	})
+	n.Move(t, target)
+	n.AwaitReadiness(t, "Adopting: Waiting for the Machines")
+
+	n.DeleteCluster(t)
+	Run(t, "", target.Command("clusterctl", "move", "--from-directory", backup, "--to-kubeconfig", source.Sandbox.Kubeconfig())...)
+	n.Management = source
 }
 
 // Readiness is the NestedCluster's Ready condition, as "reason: message".
