@@ -1,6 +1,9 @@
 package controllers_test
 
 import (
+	"encoding/pem"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -8,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/names"
@@ -93,6 +97,31 @@ func TestCallingOffAMoveKeepsBothCopiesOfATenantThatFollows(t *testing.T) {
 	other.create(t, adopter)
 	other.awaitProvisioned(t, adopter, &adopter.Status.Initialization)
 	target.awaitPod(t, names.APIPod)
+}
+
+func TestCallingOffAMoveWhileTheSourceIsBeingDeletedKeepsTheTargetsCopy(t *testing.T) {
+	t.Parallel()
+	target := newMover(t).arrive(t)
+	cluster := target.cluster.DeepCopy()
+	source := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		assert.NoError(t, other.Delete(t.Context(), cluster.DeepCopy()))
+		w.WriteHeader(http.StatusBadGateway)
+	}))
+	defer source.Close()
+	carrier := target.carrier()
+	other.edit(t, carrier, func() {
+		carrier.Data["server"] = []byte(source.URL)
+		carrier.Data["ca.crt"] = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: source.Certificate().Raw})
+	})
+
+	other.editStatus(t, target.machine, func() {
+		conditions.Set(target.machine, metav1.Condition{Type: clusterv1.MachineReadyCondition, Status: metav1.ConditionTrue, Reason: "Ready"})
+	})
+
+	other.awaitReason(t, target.nested, infrav1.DeletingReason, "not adopted")
+	other.remove(t, target.machine, target.infra, target.nested)
+	other.awaitGone(t, target.nested)
+	assert.True(t, target.volumeKept(t))
 }
 
 func TestSourceKeepsItsCopyWhileTheTargetHasNoMachine(t *testing.T) {

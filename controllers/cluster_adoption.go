@@ -67,7 +67,7 @@ func (s *clusterScope) checkStays(ctx context.Context, object client.Object) err
 	}
 	if !object.GetDeletionTimestamp().IsZero() {
 		return health.Waiting(infrav1.DeletingReason, "The Cluster, its namespace or its control plane is being deleted, so the tenant is not adopted. "+
-			"Deleting the Cluster loses no data").After(slowly)
+			"Deleting the Cluster loses no etcd data").After(slowly)
 	}
 	return nil
 }

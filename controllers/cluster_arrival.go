@@ -160,5 +160,8 @@ func (s *clusterScope) completeArrival(ctx context.Context) error {
 	if err := s.fillCarrier(ctx, nil); err != nil {
 		return err
 	}
+	if err := s.checkWanted(ctx); err != nil { // the move may have been called off while the source was slow to answer
+		return err
+	}
 	return s.host().Mark(ctx, s.namespace, map[string]string{infrav1.ArrivalAnnotation: ""})
 }

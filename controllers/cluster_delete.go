@@ -59,7 +59,7 @@ func (s *clusterScope) cleanUp(ctx context.Context) error {
 	if err := s.awaitMachines(ctx); err != nil {
 		return err
 	}
-	// Without an arrival there is no other copy, and this is how a move is called off.
+	// This is how a move is called off. Without an arrival, these may be the pods and volumes that the source had.
 	if s.adopting() && s.arrival() == "" {
 		return s.leave("The adoption had not finished")
 	}
@@ -113,6 +113,9 @@ func (s *clusterScope) retain(ctx context.Context) error {
 		} else if !lost {
 			return health.Waiting(infrav1.DeletingReason, "Waiting for the pods in namespace %s to stop", s.namespace.Name).After(slowly)
 		}
+	}
+	if s.arrival() == infrav1.ArrivalCopying {
+		return s.leave("The tenant's copy is incomplete and cannot be adopted")
 	}
 	s.Recorder.Eventf(s.nestedCluster, nil, corev1.EventTypeNormal, "Retained", "Delete",
 		"The volumes and keys stay in namespace %s. To adopt them, create this NestedCluster again with that hostNamespace and tenantID %s",
