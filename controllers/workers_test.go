@@ -20,8 +20,8 @@ import (
 	"github.com/capn-provider/capn/internal/pki"
 )
 
-func withWorkers(t *testing.T, workers infrav1.WorkersType) *fixture {
-	return newCluster(t, newNamespace(t), "demo", infrav1.NestedClusterSpec{ClusterSettings: infrav1.ClusterSettings{Workers: infrav1.Workers{Type: workers}}})
+func withVirtualWorkers(t *testing.T) *fixture {
+	return newCluster(t, newNamespace(t), "demo", infrav1.NestedClusterSpec{ClusterSettings: infrav1.ClusterSettings{Workers: infrav1.Workers{Type: infrav1.WorkersVirtual}}})
 }
 
 func asWorker(m *machineFixture) {
@@ -35,7 +35,7 @@ func (f *fixture) workloadNamespace() *corev1.Namespace {
 
 func TestWorkloadsGetANamespaceOfTheirOwnAndASyncer(t *testing.T) {
 	t.Parallel()
-	f := withWorkers(t, infrav1.WorkersVirtual).provision(t)
+	f := withVirtualWorkers(t).provision(t)
 	m := f.addMachine(t).run(t)
 	namespace, syncer := f.workloadNamespace(), &appsv1.Deployment{ObjectMeta: f.inHost(names.Syncer)}
 
@@ -82,7 +82,7 @@ func TestForeignWorkloadNamespaceIsNeitherUsedNorDeleted(t *testing.T) {
 
 func TestWorkerIsAnAgentWithoutTheCAsKey(t *testing.T) {
 	t.Parallel()
-	f := withWorkers(t, infrav1.WorkersVirtual).provision(t)
+	f := withVirtualWorkers(t).provision(t)
 	f.addMachine(t).run(t)
 	m := f.addMachine(t, asWorker)
 
@@ -104,7 +104,7 @@ func TestWorkerIsAnAgentWithoutTheCAsKey(t *testing.T) {
 
 func TestWorkerOutlastsAnAdoptionThatIsGivenUp(t *testing.T) {
 	t.Parallel()
-	f := withWorkers(t, infrav1.WorkersVirtual).provision(t)
+	f := withVirtualWorkers(t).provision(t)
 	f.addMachine(t).run(t)
 	m := f.addMachine(t, asWorker)
 	m.report(t, names.WorkerPod)
@@ -124,7 +124,7 @@ func TestWorkerOutlastsAnAdoptionThatIsGivenUp(t *testing.T) {
 
 func TestConflictingServiceRangeIsRefused(t *testing.T) {
 	t.Parallel()
-	f := withWorkers(t, infrav1.WorkersVirtual).provision(t)
+	f := withVirtualWorkers(t).provision(t)
 	edit(t, f.cluster, func() { f.cluster.Spec.ClusterNetwork.Services.CIDRBlocks = []string{"10.96.0.0/12"} })
 
 	m := f.addMachine(t)
