@@ -3,6 +3,8 @@ package story
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,10 +24,17 @@ type Writer struct {
 	stop         context.CancelFunc
 	done         chan struct{}
 	acknowledged map[string]types.UID
-	failures     []string
+	failures     []failure
 	last         time.Time
 	longestGap   time.Duration
 }
+
+type failure struct {
+	sent time.Time
+	err  error
+}
+
+func (f failure) String() string { return f.sent.Format(time.TimeOnly+".000 ") + f.err.Error() }
 
 // Write starts a Writer.
 func (n *Tenant) Write(t *testing.T) *Writer {
@@ -46,11 +55,12 @@ func (w *Writer) write(number int) {
 	ctx, cancel := context.WithTimeout(context.Background(), 15*time.Second)
 	defer cancel()
 	object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"writer": w.id}}}
+	sent := time.Now()
 	if stored, err := w.tenant.API.CoreV1().ConfigMaps("default").Create(ctx, object, metav1.CreateOptions{}); err == nil {
 		w.acknowledged[name] = stored.UID
 		w.longestGap, w.last = max(w.longestGap, time.Since(w.last)), time.Now()
 	} else {
-		w.failures = append(w.failures, time.Now().Format(time.TimeOnly+".000 ")+err.Error())
+		w.failures = append(w.failures, failure{sent, err})
 	}
 }
 
@@ -95,17 +105,38 @@ func (w *Writer) RequireKeptServing(t *testing.T) {
 func (w *Writer) RequireNoneFailed(t *testing.T) {
 	t.Helper()
 	w.RequireNoneLost(t)
-	assert.Empty(t, w.failures)
+	assert.Empty(t, w.failures, "%s", w.failures)
 }
 
-// RequireNoneFailedButAtHandover is RequireNoneFailed for a story in which KCP removes three machines. It first moves
-// etcd's leadership off each, and raft drops what is proposed in those milliseconds. The leader says so at once, while
-// a member that forwarded the write lets it time out.
+// RequireNoneFailedButAtHandover is RequireNoneFailed for a story in which KCP removes machines. It first moves etcd's
+// leadership off each, and raft drops what is proposed in those milliseconds. The old leader says so at once. Any other
+// member lets the write time out, and only the new leader names the cause, so each failure needs a handover of its own.
 func (w *Writer) RequireNoneFailedButAtHandover(t *testing.T) {
 	t.Helper()
 	w.RequireNoneLost(t)
-	assert.LessOrEqual(t, len(w.failures), 3, "more than one write failed for each machine: %q", w.failures)
-	for _, failure := range w.failures {
-		assert.Regexp(t, "raft proposal dropped|possibly due to previous leader failure", failure)
+	handovers := w.tenant.handovers(t)
+	t.Logf("KCP has moved etcd's leadership %d times", len(handovers))
+	for _, failed := range w.failures {
+		assert.Regexp(t, "raft proposal dropped|etcdserver: request timed out", failed.err.Error())
+		i := slices.IndexFunc(handovers, func(logged time.Time) bool { return logged.Sub(failed.sent).Abs() < 3*time.Second })
+		if assert.NotEqual(t, -1, i, "no handover explains %s; those left are at %s", failed, handovers) {
+			handovers = slices.Delete(handovers, i, i+1)
+		}
 	}
+}
+
+// handovers lists when KCP logged that it had moved the leadership of the tenant's etcd.
+func (n *Tenant) handovers(t *testing.T) (times []time.Time) {
+	t.Helper()
+	logs := Run(t, "", n.Command("kubectl", "logs", "--timestamps", "--namespace", "capi-kubeadm-control-plane-system",
+		"deployment/capi-kubeadm-control-plane-controller-manager")...)
+	for line := range strings.Lines(logs) {
+		if strings.Contains(line, `"Moved etcd leadership"`) && strings.Contains(line, fmt.Sprintf(` Cluster="%s/%s"`, n.Namespace, n.Name)) {
+			stamp, _, _ := strings.Cut(line, " ")
+			logged, err := time.Parse(time.RFC3339Nano, stamp)
+			require.NoError(t, err)
+			times = append(times, logged)
+		}
+	}
+	return times
 }

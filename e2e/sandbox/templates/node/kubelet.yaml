@@ -10,6 +10,8 @@ containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
 clusterDNS: [{{.Net.HubIP}}]
 clusterDomain: cluster.local
 {{- end}}
+# Stories read a controller's whole log, and kubectl does not show a rotated one.
+containerLogMaxSize: 200Mi
 resolvConf: {{.Dir}}/resolv.conf
 volumePluginDir: /run/flexvolume
 cgroupDriver: cgroupfs
