@@ -108,21 +108,26 @@ func (w *Writer) RequireNoneFailed(t *testing.T) {
 	assert.Empty(t, w.failures, "%s", w.failures)
 }
 
-// RequireNoneFailedButAtHandover is RequireNoneFailed for a story in which KCP removes machines. It first moves etcd's
-// leadership off each, and raft drops what is proposed in those milliseconds. The old leader says so at once. Any other
-// member lets the write time out, and only the new leader names the cause, so each failure needs a handover of its own.
+// RequireNoneFailedButAtHandover is RequireNoneFailed for a story in which KCP replaces every machine. It first moves
+// etcd's leadership off each, and raft drops what is proposed meanwhile. The old leader says so at once. Any other
+// member lets the write time out after 7 s, and only the new leader names the cause, so KCP's log is the evidence.
 func (w *Writer) RequireNoneFailedButAtHandover(t *testing.T) {
 	t.Helper()
 	w.RequireNoneLost(t)
 	handovers := w.tenant.handovers(t)
-	t.Logf("KCP has moved etcd's leadership %d times", len(handovers))
+	require.NotEmpty(t, handovers, "KCP's log shows no handover: has it restarted, or changed the message?")
 	for _, failed := range w.failures {
-		assert.Regexp(t, "raft proposal dropped|etcdserver: request timed out", failed.err.Error())
-		i := slices.IndexFunc(handovers, func(logged time.Time) bool { return logged.Sub(failed.sent).Abs() < 3*time.Second })
-		if assert.NotEqual(t, -1, i, "no handover explains %s; those left are at %s", failed, handovers) {
-			handovers = slices.Delete(handovers, i, i+1)
-		}
+		assert.Regexp(t, "raft proposal dropped|etcdserver: request timed out(, possibly due to previous leader failure)?$", failed.err.Error())
+		assert.True(t, slices.ContainsFunc(handovers, failed.justBefore), "no handover explains %s; they were at %s", failed, handovers)
 	}
+	if len(w.failures) > 0 {
+		assert.Less(t, w.longestGap, 10*time.Second, "more than one timeout")
+	}
+}
+
+// justBefore allows for KCP logging a handover after it ends, and for a member that hears of it late.
+func (f failure) justBefore(logged time.Time) bool {
+	return f.sent.After(logged.Add(-3*time.Second)) && f.sent.Before(logged.Add(500*time.Millisecond))
 }
 
 // handovers lists when KCP logged that it had moved the leadership of the tenant's etcd.
