@@ -6,7 +6,6 @@
 package volumesync
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +14,7 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+	"github.com/zeebo/blake3"
 )
 
 const (
@@ -24,7 +24,9 @@ const (
 	database  = memberDir + "/snap/db"
 )
 
-type hash = [sha256.Size]byte
+// hash is BLAKE3. The last pass hashes a volume three times while the tenant is stopped, and SHA-256 is several times
+// slower on a processor without instructions for it.
+type hash = [32]byte
 
 // inventory has the hash of each block of each file.
 type inventory struct{ Files map[string][]hash }
@@ -71,7 +73,7 @@ func readBlocks(root *os.Root, path string, use func(index int, block []byte, su
 			return nil, err
 		}
 		if n > 0 {
-			sums = append(sums, sha256.Sum256(buffer[:n]))
+			sums = append(sums, blake3.Sum256(buffer[:n]))
 			if err := use(len(sums)-1, buffer[:n], sums[len(sums)-1]); err != nil {
 				return nil, err
 			}
