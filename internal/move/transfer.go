@@ -26,6 +26,10 @@ const pace = 200 * time.Millisecond
 // patience is how long a pod may take to start or stop before that is reported as a fault.
 const patience = time.Minute
 
+// livePasses is how often the volumes are copied before the tenant stops. The first pass is long, and the second takes
+// what changed during it out of the downtime.
+const livePasses = 2
+
 const withdrawnRemedy = "If the Cluster still exists in the source and was unpaused there, delete it here and move it again. Otherwise keep these objects"
 
 // Transfer moves one tenant. Each step can be repeated, and the source's volumes are only read.
@@ -71,8 +75,10 @@ func (t Transfer) Run(ctx context.Context, say func(string)) error {
 	}
 	if offer.Taker() == "" {
 		say("Copying the volumes while the tenant serves from the source")
-		if err := t.copyAll(ctx, volumes, false); err != nil {
-			return err
+		for range livePasses {
+			if err := t.copyAll(ctx, volumes, false); err != nil {
+				return err
+			}
 		}
 		if err := offer.Take(ctx, self); err != nil {
 			return err
