@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/e2e/sandbox"
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/names"
 )
@@ -66,8 +67,19 @@ func (n *Tenant) Converge(t *testing.T) (machines []string) {
 		for _, pod := range pods {
 			require.True(c, host.PodReady(&pod), pod.Name)
 		}
+		// After a short outage Cluster API's conditions are still true, and a Service follows its pods with a delay.
+		if n.dialable(c) {
+			n.ServedCertificate(c)
+		}
 	})
 	return machines
+}
+
+// dialable tells whether the story has logged in to a tenant that runs in its own sandbox.
+func (n *Tenant) dialable(t require.TestingT) bool {
+	own, err := sandbox.Current()
+	require.NoError(t, err)
+	return n.API != nil && n.Remote == nil && n.Sandbox.Kubeconfig() == own.Kubeconfig()
 }
 
 func requireTrue(t require.TestingT, object conditions.Getter, types ...string) {
