@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -40,6 +41,11 @@ func Scheme() *runtime.Scheme {
 // ManagerOptions returns the options of a manager for Setup. A namespace limits the Cluster API objects that are reconciled.
 func ManagerOptions(namespace string) ctrl.Options {
 	cacheOptions, clientOptions := superClusterOptions()
+	// A policy selects the teams' namespaces by their labels, so here the cache has every namespace.
+	maps.DeleteFunc(cacheOptions.ByObject, func(kind client.Object, _ cache.ByObject) bool {
+		_, isNamespace := kind.(*corev1.Namespace)
+		return isNamespace
+	})
 	if namespace != "" {
 		cacheOptions.DefaultNamespaces = map[string]cache.Config{namespace: {}}
 	}
@@ -76,7 +82,7 @@ func cacheFromTheStart(ctx context.Context, informers cache.Informers) error {
 		&corev1.Namespace{}, &corev1.Node{}, &discoveryv1.EndpointSlice{}, &storagev1.StorageClass{},
 		&clusterv1.Cluster{}, &clusterv1.Machine{}, &controlplanev1.KubeadmControlPlane{},
 		&infrav1.NestedCluster{}, &infrav1.NestedMachine{}, &infrav1.NestedMachineTemplate{},
-		&infrav1.NestedBackup{}, &infrav1.NestedBackupSchedule{}, &infrav1.NestedRestore{},
+		&infrav1.NestedBackup{}, &infrav1.NestedBackupSchedule{}, &infrav1.NestedRestore{}, &infrav1.NestedPolicy{},
 	}) {
 		if _, err := informers.GetInformer(ctx, kind, cache.BlockUntilSynced(false)); err != nil {
 			return fmt.Errorf("caching %T: %w", kind, err)

@@ -20,10 +20,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	clientv3 "go.etcd.io/etcd/client/v3"
-	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
@@ -35,7 +31,6 @@ import (
 	"github.com/capn-provider/capn/internal/kubeadm/pki"
 	"github.com/capn-provider/capn/internal/kubeadm/pki/pkitest"
 	"github.com/capn-provider/capn/internal/names"
-	"github.com/capn-provider/capn/internal/policy"
 	"github.com/capn-provider/capn/internal/supercluster"
 	"github.com/capn-provider/capn/internal/testenv"
 	"github.com/capn-provider/capn/internal/undecodable"
@@ -67,19 +62,6 @@ type site struct {
 	passes      passCounts
 	// errorLog has the errors that the manager has logged.
 	errorLog sync.Map
-}
-
-var operatorPolicy = policy.Policy{
-	ImageRepositories: []string{"registry.k8s.io"},
-	PriorityClasses:   []string{"absent"},
-	StorageClasses:    []string{"allowed"},
-	Workloads:         policy.Workloads{Quota: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("50")}},
-	HostNamespace: policy.HostNamespace{
-		Labels:      map[string]string{"team": "platform", "pod-security.kubernetes.io/enforce": "privileged"},
-		Annotations: map[string]string{"cost-centre": "7"},
-		Quota:       corev1.ResourceList{"count/jobs.batch": resource.MustParse("0")},
-		Egress:      []networkingv1.NetworkPolicyEgressRule{{Ports: []networkingv1.NetworkPolicyPort{{Port: new(intstr.FromInt(443))}}}},
-	},
 }
 
 func TestMain(m *testing.M) {
@@ -114,6 +96,7 @@ func TestMain(m *testing.M) {
 		require.NoError(t, err)
 		defer s.etcd.Close() //nolint:errcheck // the run is over
 		install(t, env)
+		require.NoError(t, s.Create(context.Background(), suitePolicy()))
 		if !ownManager {
 			s.startManager(t, managerSettings{})
 			defer func() { s.stopManager() }()
@@ -196,10 +179,10 @@ func (s *site) startManager(t require.TestingT, settings managerSettings) {
 	s.writes.Client, s.live = mgr.GetClient(), mgr.GetAPIReader()
 	provider := &controllers.Provider{
 		Client: &s.writes, APIReader: mgr.GetAPIReader(), Recorder: mgr.GetEventRecorder("capn-manager"), LookupHost: lookupHost,
-		Clock:   cmp.Or[clock.PassiveClock](settings.clock, clock.RealClock{}),
-		Local:   &supercluster.Cluster{ID: id, Client: &s.writes, APIReader: mgr.GetAPIReader(), Tunnels: tunnels(config)},
-		Remotes: &supercluster.Pool{Slots: 4, Tune: func(config *rest.Config) { config.QPS = -1 }, Tunnels: tunnels},
-		Policy:  operatorPolicy, AgentImage: "example.com/capn:v1.2.3", PullSecrets: []client.ObjectKey{operatorPullSecret},
+		Clock:            cmp.Or[clock.PassiveClock](settings.clock, clock.RealClock{}),
+		Local:            &supercluster.Cluster{ID: id, Client: &s.writes, APIReader: mgr.GetAPIReader(), Tunnels: tunnels(config)},
+		Remotes:          &supercluster.Pool{Slots: 4, Tune: func(config *rest.Config) { config.QPS = -1 }, Tunnels: tunnels},
+		ManagerNamespace: "capn-system", AgentImage: "example.com/capn:v1.2.3", PullSecrets: []client.ObjectKey{operatorPullSecret},
 		MoveSourceURL: "https://" + address(s.config),
 	}
 	require.NoError(t, controllers.Setup(ctx, mgr, provider, controllers.Options{

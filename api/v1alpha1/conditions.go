@@ -12,6 +12,9 @@ const (
 	// EndpointReadyCondition on a NestedCluster is False while spec.endpoint is not in effect. Once the tenant
 	// is provisioned, it does not affect readiness.
 	EndpointReadyCondition = "EndpointReady"
+	// WithinPolicyCondition on a NestedCluster is False, with a list, while the tenant has what its policy would not give
+	// it now. It does not affect readiness.
+	WithinPolicyCondition = "WithinPolicy"
 	// MovableCondition on a NestedCluster says what clusterctl move would do with the tenant.
 	MovableCondition = "Movable"
 	// SyncerReadyCondition on a NestedCluster with Virtual workers is True while its syncer runs.
@@ -71,6 +74,9 @@ const (
 	StartingReason                        = "Starting"
 	ContainerFailedReason                 = "ContainerFailed"
 )
+
+// ExceedsPolicyReason goes with a WithinPolicy condition that is False.
+const ExceedsPolicyReason = "ExceedsPolicy"
 
 // Reasons of the SettingsHonoured condition.
 const (

@@ -1,4 +1,5 @@
-// Package v1alpha1 holds the provider's API: NestedCluster, NestedMachine, their templates, and backups.
+// Package v1alpha1 holds the provider's API: NestedCluster, NestedMachine, their templates, backups, and the
+// operator's policies and super clusters.
 // It implements Cluster API's v1beta2 contract.
 //
 // +kubebuilder:object:generate=true
@@ -24,6 +25,8 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&NestedBackup{}, &NestedBackupList{},
 		&NestedBackupSchedule{}, &NestedBackupScheduleList{},
 		&NestedRestore{}, &NestedRestoreList{},
+		&NestedPolicy{}, &NestedPolicyList{},
+		&NestedSuperCluster{}, &NestedSuperClusterList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

@@ -13,6 +13,12 @@ const (
 	ServingLabel = "capn.cluster.x-k8s.io/serving"
 	// WorkloadsLabel is "true" on a namespace that holds a tenant's workloads.
 	WorkloadsLabel = "capn.cluster.x-k8s.io/workloads"
+	// ClusterNamespaceLabel holds the Cluster's namespace on a host or workload namespace. Cluster API's label
+	// cluster.x-k8s.io/cluster-name has its name.
+	ClusterNamespaceLabel = "capn.cluster.x-k8s.io/cluster-namespace"
+	// DrainOverdueLabel is "true" on a pod whose super node has been cordoned for longer than the policy's drainPatience.
+	// No PodDisruptionBudget of a tenant selects such a pod.
+	DrainOverdueLabel = "capn.cluster.x-k8s.io/drain-overdue"
 )
 
 // WorkerLabel is "true" on the Nodes of a tenant whose pods run in the super cluster.

@@ -16,6 +16,7 @@ import (
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Host Namespace",type=string,JSONPath=`.spec.hostNamespace`
 // +kubebuilder:printcolumn:name="Endpoint",type=string,JSONPath=`.spec.controlPlaneEndpoint.host`,priority=1
+// +kubebuilder:printcolumn:name="Policy",type=string,JSONPath=`.status.policy`,priority=1
 // +kubebuilder:printcolumn:name="Movable",type=string,JSONPath=`.status.conditions[?(@.type=="Movable")].reason`,priority=1
 // +kubebuilder:printcolumn:name="Paused",type=string,JSONPath=`.status.conditions[?(@.type=="Paused")].status`,priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
@@ -52,7 +53,7 @@ type NestedClusterSpec struct {
 	TenantID string `json:"tenantID,omitempty"`
 
 	// hostNamespace is the namespace in the super cluster that holds the tenant's pods, volumes and keys.
-	// The manager creates it and refuses one that is not this tenant's. Written once; the default is made from
+	// The manager creates it and refuses one that is not this tenant's. A new one must begin with capn-. Written once; the default is made from
 	// this object's namespace, name and tenantID.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
@@ -160,7 +161,7 @@ const (
 
 // NestedClusterStatus is the observed state of a NestedCluster.
 type NestedClusterStatus struct {
-	// conditions are Ready, EndpointReady, EtcdHasRoom, KeysAvailable, WritesAdmitted, Movable, SyncerReady, WorkersCanJoin and Paused.
+	// conditions are Ready, EndpointReady, WithinPolicy, EtcdHasRoom, KeysAvailable, WritesAdmitted, Movable, SyncerReady, WorkersCanJoin and Paused.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
@@ -177,6 +178,10 @@ type NestedClusterStatus struct {
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=100
 	FailureDomains []clusterv1.FailureDomain `json:"failureDomains,omitempty"`
+
+	// policy names the NestedPolicy that applies to the tenant, or is built-in.
+	// +optional
+	Policy string `json:"policy,omitempty"`
 
 	// workloadNamespace is the namespace in the super cluster that holds the pods of Virtual workers.
 	// +optional

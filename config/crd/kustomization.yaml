@@ -11,3 +11,5 @@ resources:
   - bases/infrastructure.cluster.x-k8s.io_nestedbackups.yaml
   - bases/infrastructure.cluster.x-k8s.io_nestedbackupschedules.yaml
   - bases/infrastructure.cluster.x-k8s.io_nestedrestores.yaml
+  - bases/infrastructure.cluster.x-k8s.io_nestedpolicies.yaml
+  - bases/infrastructure.cluster.x-k8s.io_nestedsuperclusters.yaml

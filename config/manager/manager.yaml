@@ -5,6 +5,14 @@ metadata:
   labels:
     pod-security.kubernetes.io/enforce: restricted
 ---
+# The manager ranks above the tenants, because it is what brings their pods back.
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: capn-manager
+value: 1000000
+description: The manager of Cluster API Provider Nested.
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -19,6 +27,7 @@ spec:
       labels: {app.kubernetes.io/name: capn-manager}
     spec:
       serviceAccountName: capn-manager
+      priorityClassName: capn-manager
       # The manager passes these on to its tenants.
       imagePullSecrets: []
       terminationGracePeriodSeconds: 10
@@ -75,5 +84,5 @@ spec:
             - {name: policy, mountPath: /etc/capn, readOnly: true}
       volumes:
         - name: policy
-          # The operator makes this. If it were shipped, clusterctl upgrade would reset it.
+          # The policy of the first release, which the manager carries over into a NestedPolicy once.
           configMap: {name: capn-policy, optional: true}

@@ -93,6 +93,7 @@ rules:
   - nestedmachines/status
   - nestedmachinetemplates/status
   - nestedrestores/status
+  - nestedsuperclusters/status
   verbs:
   - patch
 - apiGroups:
@@ -111,6 +112,8 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - nestedmachinetemplates
+  - nestedpolicies
+  - nestedsuperclusters
   verbs:
   - list
   - watch

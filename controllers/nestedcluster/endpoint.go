@@ -71,7 +71,10 @@ func expose(ctx context.Context, s *scope.Tenant) error {
 // checkEndpoint returns all that is wrong with spec.endpoint, given the address that the tenant has or asks for.
 func checkEndpoint(s *scope.Tenant, want clusterv1.APIEndpoint) []string {
 	endpoint := s.NestedCluster.Spec.Endpoint
-	problems := s.Policy.Endpoints.Check(endpoint, want.Host)
+	var problems []string
+	for _, problem := range s.Policy.CheckEndpoint(endpoint, want.Host) {
+		problems = append(problems, problem.String())
+	}
 	add := func(format string, args ...any) { problems = append(problems, fmt.Sprintf(format, args...)) }
 	switch err := podrender.CheckWorkersEndpoint(s.NestedCluster.Spec.ClusterSettings, want.Host); {
 	case err != nil:

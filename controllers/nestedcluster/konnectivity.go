@@ -101,7 +101,7 @@ func ensureAgentsAndEndpoints(ctx context.Context, s *scope.Tenant, r *host.Repl
 // ensureKonnectivityServers runs the servers, and returns what their agents need, or the zero value if that is not known.
 func ensureKonnectivityServers(ctx context.Context, s *scope.Tenant, beside *host.Replica) (phases.Agents, error) {
 	spec := s.NestedCluster.Spec
-	servers, agentImage, err := podrender.Konnectivity(podrender.Input{NestedCluster: s.NestedCluster, ImageMirror: s.ImageMirror, Limits: s.Limits()}, beside.Rendered.ControllersPod)
+	servers, agentImage, err := podrender.Konnectivity(podrender.Input{NestedCluster: s.NestedCluster, ImageMirror: s.ImageMirror, Policy: &s.Policy}, beside.Rendered.ControllersPod)
 	if err != nil {
 		return phases.Agents{}, health.Fault(infrav1.InvalidConfigurationReason, "%s", err)
 	}

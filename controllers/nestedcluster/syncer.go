@@ -79,7 +79,7 @@ func renderSyncer(ctx context.Context, s *scope.Tenant) (*podrender.Auxiliary, e
 	}
 	rendered, err := podrender.Syncer(nested, translate.Config{
 		Namespace: namespace.Name, NamespaceUID: namespace.UID, HostNamespace: s.Namespace.Name, APIAddress: addresses[0],
-		DNS: dns, StorageClasses: classes, Policy: s.Policy.Workloads.For(nested.Spec.TenantID, nested.Namespace, nested.Name),
+		DNS: dns, StorageClasses: classes, Policy: s.Policy.ForSyncer(nested.Spec.TenantID, nested.Namespace, nested.Name),
 	}, r.Rendered.ControllersPod, s.AgentImage)
 	if err != nil {
 		return nil, health.Fault(infrav1.InvalidConfigurationReason, "%s", err)
@@ -96,7 +96,7 @@ func keepDeletedVolumes(ctx context.Context, s *scope.Tenant) error {
 	}
 	var keep time.Duration
 	if slices.ContainsFunc(schedules.Items, func(schedule infrav1.NestedBackupSchedule) bool { return schedule.Spec.ClusterName == s.Cluster.Name }) {
-		keep = s.Policy.Workloads.KeepDeletedVolumesFor()
+		keep = s.Policy.Workloads.KeepDeletedVolumes.Duration
 	}
 	return s.Workloads().KeepDeletedVolumes(ctx, keep)
 }

@@ -100,7 +100,7 @@ func renderWorker(ctx context.Context, s *scope.Machine) (*podrender.Auxiliary, 
 	}
 	in := podrender.Input{NestedCluster: s.NestedCluster, Machine: s.Machine, Settings: s.NestedMachine.Spec.MachineSettings, Config: config.Spec, AgentImage: s.AgentImage}
 	if s.NestedMachine.Spec.ProviderID == "" { // a new policy must not fail the workers that run
-		in.Limits = s.Limits()
+		in.Policy = &s.Policy
 	}
 	rendered, err := podrender.Worker(in)
 	if err != nil {

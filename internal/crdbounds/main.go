@@ -1,5 +1,5 @@
-// Command crdbounds narrows the CRDs in the files that it is given to the values that Go can decode. controller-gen's
-// schemas for a quantity and a time admit more, and no marker reaches a map's values or a field of another module.
+// Command crdbounds narrows the CRDs in the files that it is given to the values that the manager can use. controller-gen's
+// schemas for a quantity, a time and Kubernetes' own types admit more, and no marker reaches a map's values or a field of another module.
 package main
 
 import (
@@ -52,19 +52,19 @@ func rewrite(file string) error {
 }
 
 // bound narrows a schema and all that are in it.
-func bound(schema *apiextensionsv1.JSONSchemaProps) {
+func bound(s *schema) {
 	switch {
-	case schema.XIntOrString && schema.Pattern != "": // a plain IntOrString has no pattern
-		schema.Pattern, schema.MaxLength = quantityPattern, new(int64(maxQuantityLength))
-	case schema.Format == "date-time":
-		schema.Pattern = timePattern
-	case schema.Items != nil:
-		bound(schema.Items.Schema)
-	case schema.AdditionalProperties != nil && schema.AdditionalProperties.Schema != nil:
-		bound(schema.AdditionalProperties.Schema)
+	case s.XIntOrString && s.Pattern != "": // a plain IntOrString has no pattern
+		s.Pattern, s.MaxLength = quantityPattern, new(int64(maxQuantityLength))
+	case s.Format == "date-time":
+		s.Pattern = timePattern
+	case s.Items != nil:
+		bound(s.Items.Schema)
+	case s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil:
+		bound(s.AdditionalProperties.Schema)
 	}
-	for name, property := range schema.Properties {
-		bound(&property)
-		schema.Properties[name] = property
+	for name := range s.Properties {
+		edit(s, name, bound)
 	}
+	validateKubernetesType(s)
 }

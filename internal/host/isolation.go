@@ -16,11 +16,10 @@ import (
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/names"
-	"github.com/capn-provider/capn/internal/policy"
 )
 
 // EnsureIsolation maintains the namespace's NetworkPolicies and quota.
-func (t Tenant) EnsureIsolation(ctx context.Context, rules policy.HostNamespace) error {
+func (t Tenant) EnsureIsolation(ctx context.Context, rules infrav1.HostNamespacePolicy) error {
 	superAPI, err := t.superAPIRules(ctx)
 	if err != nil {
 		return err

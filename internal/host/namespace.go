@@ -10,12 +10,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	psa "k8s.io/pod-security-admission/api"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/objects"
-	"github.com/capn-provider/capn/internal/policy"
 )
 
 // ErrForeignNamespace means that the host namespace exists and is not this tenant's.
@@ -36,14 +36,14 @@ func (t Tenant) FindNamespace(ctx context.Context, readers ...client.Reader) (*c
 
 // CreateNamespace creates the namespace with the given annotations. It fails if the namespace exists, since it could then
 // be anybody's.
-func (t Tenant) CreateNamespace(ctx context.Context, rules policy.HostNamespace, annotations map[string]string) (*corev1.Namespace, error) {
+func (t Tenant) CreateNamespace(ctx context.Context, rules infrav1.HostNamespacePolicy, annotations map[string]string) (*corev1.Namespace, error) {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.Namespace, Annotations: annotations}}
 	t.setNamespaceMetadata(namespace, rules)
 	return namespace, describe("creating", namespace, t.Client.Create(ctx, namespace))
 }
 
 // UpdateNamespace restores the namespace's labels and annotations.
-func (t Tenant) UpdateNamespace(ctx context.Context, namespace *corev1.Namespace, rules policy.HostNamespace) error {
+func (t Tenant) UpdateNamespace(ctx context.Context, namespace *corev1.Namespace, rules infrav1.HostNamespacePolicy) error {
 	return t.patch(ctx, namespace, func() { t.setNamespaceMetadata(namespace, rules) })
 }
 
@@ -58,11 +58,14 @@ func (t Tenant) AnnotateWithLock(ctx context.Context, namespace *corev1.Namespac
 	return t.patch(ctx, namespace, func() { namespace.Annotations = merged(namespace.Annotations, annotations) })
 }
 
-func (t Tenant) setNamespaceMetadata(namespace *corev1.Namespace, rules policy.HostNamespace) {
+func (t Tenant) setNamespaceMetadata(namespace *corev1.Namespace, rules infrav1.HostNamespacePolicy) {
 	namespace.Labels = labels.Merge(labels.Merge(namespace.Labels, rules.Labels), labels.Set{
 		infrav1.TenantLabel:   t.ID,
 		psa.EnforceLevelLabel: string(cmp.Or(t.workloadLevel, psa.LevelRestricted)),
 	})
+	if t.Cluster.Name != "" {
+		namespace.Labels[clusterv1.ClusterNameLabel], namespace.Labels[infrav1.ClusterNamespaceLabel] = t.Cluster.Name, t.Cluster.Namespace
+	}
 	if t.workloadLevel != "" {
 		namespace.Labels[infrav1.WorkloadsLabel] = "true"
 	}

@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
-	"github.com/capn-provider/capn/internal/policy"
 )
 
 // Purge deletes each host namespace whose PurgeAtAnnotation has passed, with its workload namespace.
@@ -44,7 +43,7 @@ func (t Tenant) purge(ctx context.Context, now time.Time) error {
 	if namespace == nil || !purgeDue(namespace, now) {
 		return err
 	}
-	workloads := t.Workloads(policy.Workloads{})
+	workloads := t.Workloads(infrav1.WorkloadPolicy{})
 	found, err := workloads.FindNamespace(ctx, t.APIReader)
 	if found != nil {
 		err = workloads.DeleteNamespace(ctx, found)

@@ -32,6 +32,8 @@ type Tenant struct {
 	Namespace string
 	// Owner is the "namespace/name" of the NestedCluster.
 	Owner string
+	// Cluster names the tenant's Cluster in the labels of its namespaces.
+	Cluster client.ObjectKey
 	// PullSecrets name the namespace's copies of the operator's registry credentials, which every new pod gets.
 	PullSecrets []string
 

@@ -3,7 +3,6 @@ package host
 import (
 	"context"
 	"errors"
-	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -11,13 +10,13 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	psa "k8s.io/pod-security-admission/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/kubeadm/phases"
 	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/objects"
-	"github.com/capn-provider/capn/internal/policy"
 	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
@@ -25,13 +24,13 @@ import (
 type Workloads struct {
 	Tenant
 	host  Tenant
-	rules policy.Workloads
+	rules infrav1.WorkloadPolicy
 }
 
 // Workloads returns the tenant's workload namespace, to which the given rules apply.
-func (t Tenant) Workloads(rules policy.Workloads) Workloads {
+func (t Tenant) Workloads(rules infrav1.WorkloadPolicy) Workloads {
 	w := Workloads{Tenant: t, host: t, rules: rules}
-	w.Namespace, w.workloadLevel = names.WorkloadNamespace(t.Namespace), rules.Level()
+	w.Namespace, w.workloadLevel = names.WorkloadNamespace(t.Namespace), psa.Level(rules.PodSecurity)
 	return w
 }
 
@@ -77,12 +76,9 @@ func (w Workloads) Ensure(ctx context.Context) error {
 
 func (w Workloads) ensureDefaults(ctx context.Context) error {
 	defaults := w.rules.DefaultResources.DeepCopy()
-	requests := corev1.ResourceList{} // as the API server fills them in
-	maps.Copy(requests, defaults.Limits)
-	maps.Copy(requests, defaults.Requests)
 	limits := &corev1.LimitRange{ObjectMeta: w.meta("default")}
-	return w.ensureIf(ctx, len(requests) > 0, limits, func() {
-		limits.Spec.Limits = []corev1.LimitRangeItem{{Type: corev1.LimitTypeContainer, Default: defaults.Limits, DefaultRequest: requests}}
+	return w.ensure(ctx, limits, func() {
+		limits.Spec.Limits = []corev1.LimitRangeItem{{Type: corev1.LimitTypeContainer, Default: defaults.Limits, DefaultRequest: defaults.Requests}}
 	})
 }
 

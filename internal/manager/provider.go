@@ -1,6 +1,7 @@
 package manager
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -15,7 +16,6 @@ import (
 	"github.com/capn-provider/capn/controllers"
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/move"
-	"github.com/capn-provider/capn/internal/policy"
 	"github.com/capn-provider/capn/internal/supercluster"
 )
 
@@ -28,22 +28,18 @@ func (o *Options) newProvider(ctx context.Context, mgr ctrl.Manager) (_ *control
 		LookupHost: net.DefaultResolver.LookupHost,
 		Local:      &supercluster.Cluster{Client: mgr.GetClient(), APIReader: mgr.GetAPIReader(), Tunnels: supercluster.TunnelsThrough(mgr.GetConfig())},
 		// A super cluster that has just gone silent holds at most half the workers of either controller.
-		Remotes:       &supercluster.Pool{Slots: max(1, min(o.clusterWorkers, o.machineWorkers)/2), Tune: o.tune, Tunnels: supercluster.TunnelsThrough},
-		AgentImage:    o.agentImage,
-		ImageMirror:   o.imageMirror,
-		MoveSourceURL: o.moveSourceURL,
-		WatchFilter:   o.watchFilter,
+		Remotes:          &supercluster.Pool{Slots: max(1, min(o.clusterWorkers, o.machineWorkers)/2), Tune: o.tune, Tunnels: supercluster.TunnelsThrough},
+		ManagerNamespace: cmp.Or(os.Getenv("POD_NAMESPACE"), "capn-system"),
+		AgentImage:       o.agentImage,
+		ImageMirror:      o.imageMirror,
+		MoveSourceURL:    o.moveSourceURL,
+		WatchFilter:      o.watchFilter,
 	}
 	if err := move.CheckServer(o.moveSourceURL); err != nil && o.moveSourceURL != "" {
 		return nil, fmt.Errorf("--move-source-url: %w", err)
 	}
 	if _, err := reference.WithName(o.imageMirror + "/etcd"); err != nil && o.imageMirror != "" {
 		return nil, fmt.Errorf("--image-mirror: write it as HOST[/PATH], with no scheme, tag or final slash: %w", err)
-	}
-	if o.policyFile != "" {
-		if provider.Policy, err = policy.Load(o.policyFile); err != nil {
-			return nil, err
-		}
 	}
 	if provider.Local.ID, err = supercluster.Identify(ctx, provider.APIReader); err != nil {
 		return nil, err

@@ -3,13 +3,13 @@ package podrender
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 )
 
+// checkMachineSettings also adds the policy's placement to the machine's, so it comes before any pod is rendered.
 func (r *renderer) checkMachineSettings() {
 	if len(validation.IsDNS1123Subdomain(r.in.Machine.Name)) > 0 {
 		r.refuse("Machine.metadata.name", "%q cannot be a Node's name; use lower-case letters, digits, dashes and dots", r.in.Machine.Name)
@@ -17,15 +17,11 @@ func (r *renderer) checkMachineSettings() {
 	if !isLabel(corev1.LabelTopologyZone, r.in.Machine.Spec.FailureDomain) {
 		r.refuse("Machine.spec.failureDomain", "cannot be a zone label's value; use a zone of the super cluster")
 	}
-	r.checkAllowed("NestedMachine.spec.storage.className", r.in.Settings.Storage.ClassName, r.in.Limits.StorageClasses)
-	r.checkAllowed("NestedMachine.spec.placement.priorityClassName", r.in.Settings.Placement.PriorityClassName, r.in.Limits.PriorityClasses)
-}
-
-// checkAllowed refuses a name that the operator does not allow. An empty name passes: it stands for the super cluster's
-// default, which is the operator's choice.
-func (r *renderer) checkAllowed(field, name string, allowed []string) {
-	if name != "" && len(allowed) > 0 && !slices.Contains(allowed, name) {
-		r.refuse(field, "the operator does not allow %q; use one of %s", name, strings.Join(allowed, ", "))
+	if rules, settings := r.in.Policy, &r.in.Settings; rules != nil {
+		for _, problem := range rules.CheckMachine(settings.Storage.ClassName, settings.Placement) {
+			r.refuse("NestedMachine.spec."+problem.Field, "%s", problem.Text)
+		}
+		settings.Placement = rules.Place(settings.Placement)
 	}
 }
 

@@ -10,8 +10,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/podrender"
+	"github.com/capn-provider/capn/internal/policy"
 )
 
 // rule is part of a message, and the input that earns it.
@@ -192,7 +194,9 @@ func TestClusterAndNodeRefusals(t *testing.T) {
 
 func TestOperatorLimits(t *testing.T) {
 	limits := func(in *podrender.Input) {
-		in.Limits = podrender.Limits{ImageRepositories: []string{"registry.k8s.io", "example.com/ok/"}, PriorityClasses: []string{"low"}, StorageClasses: []string{"ssd"}}
+		in.Policy = new(policy.New("team", infrav1.PolicyRules{
+			ImageRepositories: []string{"registry.k8s.io", "example.com/ok/"}, PriorityClasses: []string{"low"}, StorageClasses: []string{"ssd"},
+		}, ""))
 	}
 	config := func(text string) option { return withSpec("clusterConfiguration: {" + text + "}") }
 	request := func(name corev1.ResourceName, quantity string) option {
@@ -204,13 +208,13 @@ func TestOperatorLimits(t *testing.T) {
 		in.Settings.Storage.ClassName, in.Settings.Placement.PriorityClassName = "ssd", "low"
 	})
 	assertRefused(t,
-		when("imageRepository: the operator does not allow the image registry.k8s.io.example.com/", limits, config("imageRepository: registry.k8s.io.example.com")),
-		when("imageTag: the operator does not allow the image example.com/okay/etcd", limits, config("etcd: {local: {imageRepository: example.com/okay}}")),
-		when("dns: the operator does not allow", limits, config("dns: {imageRepository: example.com}")),
-		when("patches[kube-apiserver.yaml].image: the operator does not allow", limits, withContainerPatch(names.APIServer, "image: busybox")),
+		when("imageRepository: NestedPolicy team does not allow the image registry.k8s.io.example.com/", limits, config("imageRepository: registry.k8s.io.example.com")),
+		when("imageTag: NestedPolicy team does not allow the image example.com/okay/etcd", limits, config("etcd: {local: {imageRepository: example.com/okay}}")),
+		when("dns: NestedPolicy team does not allow", limits, config("dns: {imageRepository: example.com}")),
+		when("patches[kube-apiserver.yaml].image: NestedPolicy team does not allow", limits, withContainerPatch(names.APIServer, "image: busybox")),
 		when("imageRepository: does not give a valid image name", limits, config("imageRepository: example.com/ok/../other")),
-		when(`className: the operator does not allow "hdd"; use one of ssd`, limits, func(in *podrender.Input) { in.Settings.Storage.ClassName = "hdd" }),
-		when(`priorityClassName: the operator does not allow "high"`, limits, func(in *podrender.Input) { in.Settings.Placement.PriorityClassName = "high" }),
+		when(`className: NestedPolicy team does not allow "hdd"; use ssd`, limits, func(in *podrender.Input) { in.Settings.Storage.ClassName = "hdd" }),
+		when(`priorityClassName: NestedPolicy team does not allow "high"`, limits, func(in *podrender.Input) { in.Settings.Placement.PriorityClassName = "high" }),
 		when("resources.etcd[memory]: the request 2Gi is above the limit 1Gi", request("memory", "2Gi"), withContainerPatch("etcd", "resources: {limits: {memory: 1Gi}}")),
 		when("resources.etcd[cpu]: is negative", request("cpu", "-1")),
 		when("resources[example.com/gpu]: would claim a resource", withContainerPatch("etcd", "resources: {limits: {example.com/gpu: 1}}")),

@@ -22,6 +22,7 @@ import (
 	"github.com/capn-provider/capn/internal/agentconfig"
 	"github.com/capn-provider/capn/internal/kubeadm/phases"
 	"github.com/capn-provider/capn/internal/kubeadm/pki"
+	"github.com/capn-provider/capn/internal/policy"
 	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
@@ -54,15 +55,8 @@ type Input struct {
 	ImageMirror string
 	// Metrics has the agent pass on the components' metrics.
 	Metrics bool
-	Limits  Limits
-}
-
-// Limits are the operator's allow-lists. An empty list allows everything.
-type Limits struct {
-	// ImageRepositories are prefixes of image names that end at a path element, such as "registry.k8s.io".
-	ImageRepositories []string
-	PriorityClasses   []string
-	StorageClasses    []string
+	// Policy checks the images and the settings, and adds its placement. If it is nil, everything is allowed.
+	Policy *policy.Policy
 }
 
 // Machine is a rendered machine. It is stored as JSON in the machine's record, where later releases read it.

@@ -3,7 +3,6 @@ package podrender
 import (
 	"cmp"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/blang/semver/v4"
@@ -105,9 +104,10 @@ func (r *renderer) checkImage(field, image string) {
 		r.refuse(field, "does not give a valid image name; write it as registry/path, in lower case and without a scheme")
 		return
 	}
-	allowed := r.in.Limits.ImageRepositories
-	if len(allowed) > 0 && !slices.ContainsFunc(allowed, func(prefix string) bool { return within(named.Name(), prefix) }) {
-		r.refuse(field, "the operator does not allow the image %s; use one from %s", named.Name(), strings.Join(allowed, ", "))
+	if r.in.Policy != nil {
+		for _, problem := range r.in.Policy.CheckImage(field, named.Name()) {
+			r.refuse(field, "%s", problem.Text)
+		}
 	}
 }
 

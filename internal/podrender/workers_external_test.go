@@ -27,6 +27,7 @@ import (
 	"github.com/capn-provider/capn/internal/kubeadm/phases"
 	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/podrender"
+	"github.com/capn-provider/capn/internal/policy"
 	"github.com/capn-provider/capn/internal/testenv"
 )
 
@@ -186,7 +187,7 @@ func TestAPIServerReachesVirtualNodesByName(t *testing.T) {
 
 func TestOperatorLimitsOnlyTheKonnectivityServersImage(t *testing.T) {
 	in := input(t, "", withExternalWorkers)
-	in.Limits.ImageRepositories = []string{"registry.k8s.io"}
+	in.Policy = new(policy.BuiltIn(""))
 	settings, beside := &in.NestedCluster.Spec.Workers.External.Konnectivity, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "beside"}}
 	settings.AgentImage = "example.com/agent:v1"
 	_, agent, err := podrender.Konnectivity(in, beside)
@@ -195,6 +196,6 @@ func TestOperatorLimitsOnlyTheKonnectivityServersImage(t *testing.T) {
 
 	settings.ServerImage, settings.AgentImage = "example.com/server:v1", "https://agent"
 	_, _, err = podrender.Konnectivity(in, beside)
-	require.ErrorContains(t, err, "konnectivity.serverImage: the operator does not allow")
+	require.ErrorContains(t, err, "konnectivity.serverImage: the built-in policy does not allow")
 	assert.ErrorContains(t, err, "konnectivity.agentImage: does not give a valid image name")
 }

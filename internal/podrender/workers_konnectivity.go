@@ -74,7 +74,7 @@ func Konnectivity(in Input, beside *corev1.Pod) (servers *Auxiliary, agentImage 
 		PreferredDuringSchedulingIgnoredDuringExecution: onSameNodeAs(map[string]string{infrav1.PodLabel: names.Konnectivity}),
 	}
 	// The agents run on the tenant's own machines, where the operator sets no limits.
-	r.in.Limits, agentImage = Limits{}, cmp.Or(settings.AgentImage, r.konnectivityImage("agent"))
+	r.in.Policy, agentImage = nil, cmp.Or(settings.AgentImage, r.konnectivityImage("agent"))
 	r.checkImage(konnectivityField+".agentImage", agentImage)
 	return servers, agentImage, r.verdict()
 }

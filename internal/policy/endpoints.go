@@ -9,29 +9,54 @@ import (
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 )
 
-// Endpoints limits how tenants are exposed. An empty list allows everything.
-type Endpoints struct {
-	// Types are allowed beside ClusterIP.
-	Types []infrav1.EndpointType `json:"types,omitempty"`
-	// Domains hold the host names that a TLSRoute or an Ingress may claim.
-	Domains []string `json:"domains,omitempty"`
-	// Annotations are the keys that may be set.
-	Annotations []string `json:"annotations,omitempty"`
+// externalDNSNames are the annotations from which external-dns makes records.
+var externalDNSNames = []string{"external-dns.alpha.kubernetes.io/hostname", "external-dns.alpha.kubernetes.io/internal-hostname"}
+
+// ClaimsName reports whether an endpoint has a shared controller send its host name to the tenant.
+func ClaimsName(endpoint infrav1.Endpoint) bool {
+	return endpoint.Type.Routed() || endpoint.Type != infrav1.EndpointClusterIP &&
+		slices.ContainsFunc(externalDNSNames, func(key string) bool { return endpoint.Annotations[key] != "" })
 }
 
-// Check lists what the operator does not allow of an endpoint with this host.
-func (e Endpoints) Check(endpoint infrav1.Endpoint, host string) (problems []string) {
-	if len(e.Types) > 0 && endpoint.Type != infrav1.EndpointClusterIP && !slices.Contains(e.Types, endpoint.Type) {
-		problems = append(problems, fmt.Sprintf("spec.endpoint.type: the operator does not allow %s; create the cluster with one of %v", endpoint.Type, e.Types))
+// CheckEndpoint checks the type and the host of an endpoint.
+func (p Policy) CheckEndpoint(endpoint infrav1.Endpoint, host string) (problems []Problem) {
+	if endpoint.Type != infrav1.EndpointClusterIP && !slices.Contains(p.Endpoints.Types, endpoint.Type) {
+		problems = append(problems, Problem{"spec.endpoint.type", fmt.Sprintf("%s does not allow %s; create the cluster with one of %v, or ask the operator to add it to endpoints.types",
+			p, endpoint.Type, append([]infrav1.EndpointType{infrav1.EndpointClusterIP}, p.Endpoints.Types...))})
 	}
-	inDomain := func(domain string) bool { return strings.HasSuffix(strings.ToLower(host), "."+domain) }
-	if len(e.Domains) > 0 && endpoint.Type.Routed() && !slices.ContainsFunc(e.Domains, inDomain) {
-		problems = append(problems, fmt.Sprintf("spec.endpoint.host: the operator does not allow %s; create the cluster with a name under one of %v", host, e.Domains))
-	}
-	for _, key := range slices.Sorted(maps.Keys(endpoint.Annotations)) {
-		if len(e.Annotations) > 0 && !slices.Contains(e.Annotations, key) {
-			problems = append(problems, fmt.Sprintf("spec.endpoint.annotations[%s]: the operator does not allow it; use only %v", key, e.Annotations))
-		}
+	if endpoint.Type.Routed() && !p.inDomains(host) {
+		problems = append(problems, p.outsideDomains("spec.endpoint.host", host))
 	}
 	return problems
+}
+
+// CheckAnnotations returns the annotations of an endpoint with this host that are allowed, and a problem for each other.
+func (p Policy) CheckAnnotations(annotations map[string]string, host string) (allowed map[string]string, problems []Problem) {
+	allowed = map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(annotations)) {
+		field, isName := "spec.endpoint.annotations["+key+"]", slices.Contains(externalDNSNames, key)
+		switch value := annotations[key]; {
+		case !AllowsKey(p.Endpoints.Annotations, key):
+			problems = append(problems, p.notAllowed(field, "this key", "endpoints.annotations", p.Endpoints.Annotations))
+		case isName && !strings.EqualFold(strings.TrimSuffix(value, "."), host):
+			problems = append(problems, Problem{field, "any name but the tenant's own may be another's; set it and spec.endpoint.host to the same name"})
+		case isName && !p.inDomains(host):
+			problems = append(problems, p.outsideDomains(field, host))
+		default:
+			allowed[key] = value
+		}
+	}
+	return allowed, problems
+}
+
+func (p Policy) inDomains(host string) bool {
+	return slices.ContainsFunc(p.Endpoints.Domains, func(domain string) bool { return domain == All || strings.HasSuffix(strings.ToLower(host), "."+domain) })
+}
+
+func (p Policy) outsideDomains(field, host string) Problem {
+	remedy := "ask the operator to add its domain to endpoints.domains"
+	if len(p.Endpoints.Domains) > 0 {
+		remedy = fmt.Sprintf("create the cluster with a name under %s, or %s", strings.Join(p.Endpoints.Domains, " or "), remedy)
+	}
+	return Problem{field, fmt.Sprintf("%s does not allow %s; %s", p, host, remedy)}
 }

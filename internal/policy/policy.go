@@ -1,82 +1,64 @@
-// Package policy reads the operator's rules for all tenants from the manager's policy file.
+// Package policy decides which of the operator's rules apply to a tenant, and what they allow. NestedPolicies and a
+// namespace's labels go in; rules with every built-in value filled in come out. It needs no cluster.
 package policy
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
-	"errors"
-	"fmt"
-	"io"
-	"os"
-	"path/filepath"
+	"slices"
+	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
-	"k8s.io/apimachinery/pkg/util/validation/field"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"k8s.io/utils/ptr"
-	"sigs.k8s.io/yaml"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 )
 
-// Policy is the content of the policy file. Outside Workloads, an empty list allows everything.
+// All is the entry of a list that allows everything.
+const All = "*"
+
+// Policy is the rules that apply to a tenant. Nothing in it is left out, so a nil list allows nothing.
 type Policy struct {
-	ImageRepositories []string      `json:"imageRepositories,omitempty"`
-	PriorityClasses   []string      `json:"priorityClasses,omitempty"`
-	StorageClasses    []string      `json:"storageClasses,omitempty"`
-	Endpoints         Endpoints     `json:"endpoints,omitzero"`
-	HostNamespace     HostNamespace `json:"hostNamespace,omitzero"`
-	Workloads         Workloads     `json:"workloads,omitzero"`
+	// Name is the NestedPolicy's, or infrav1.BuiltInPolicy.
+	Name string
+	infrav1.PolicyRules
 }
 
-// HostNamespace is what every host namespace gets.
-type HostNamespace struct {
-	Labels      map[string]string `json:"labels,omitempty"`
-	Annotations map[string]string `json:"annotations,omitempty"`
-	// Quota is the hard limits of a ResourceQuota.
-	Quota corev1.ResourceList `json:"quota,omitempty"`
-	// Egress is where the control plane may connect besides itself and DNS.
-	Egress []networkingv1.NetworkPolicyEgressRule `json:"egress,omitempty"`
-	// MetricsFrom are those who may scrape the components. If there are none, new machines do not offer that.
-	MetricsFrom []networkingv1.NetworkPolicyPeer `json:"metricsFrom,omitempty"`
+// Choose returns the policy that applies to a namespace with these labels: of those that select it, the one with the
+// highest priority, and among equals the first by name. It returns nil if none selects the namespace.
+func Choose(policies []infrav1.NestedPolicy, namespace labels.Set) (chosen *infrav1.NestedPolicy) {
+	for i := range policies {
+		next := &policies[i]
+		better := chosen == nil || cmp.Or(cmp.Compare(chosen.Spec.Priority, next.Spec.Priority), strings.Compare(next.Name, chosen.Name)) < 0
+		if better && Selects(next.Spec.NamespaceSelector, namespace) {
+			chosen = next
+		}
+	}
+	return chosen
 }
 
-// Load reads a policy file. A misspelt field or a second document is an error, since it would lift a limit.
-func Load(path string) (Policy, error) {
-	// This is how a kubelet mounts an optional ConfigMap that does not exist. One with a misspelt key is not empty.
-	if keys, err := os.ReadDir(filepath.Join(filepath.Dir(path), "..data")); err == nil && len(keys) == 0 {
-		return Policy{}, nil
-	}
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return Policy{}, fmt.Errorf("reading the policy file: %w", err)
-	}
-	policy, err := parse(text)
-	if err != nil {
-		return Policy{}, fmt.Errorf("reading the policy file %s: %w", path, err)
-	}
-	problems := append(policy.HostNamespace.validate(field.NewPath("hostNamespace")), policy.Workloads.validate(field.NewPath("workloads"))...)
-	if len(problems) > 0 {
-		return Policy{}, fmt.Errorf("reading the policy file %s: %w", path, problems.ToAggregate())
-	}
-	return policy, nil
+// Selects reports whether a selector matches the labels. One that cannot be parsed, which the API refuses, matches none.
+func Selects(selector metav1.LabelSelector, set labels.Set) bool {
+	parsed, err := metav1.LabelSelectorAsSelector(&selector)
+	return err == nil && parsed.Matches(set)
 }
 
-func parse(text []byte) (Policy, error) {
-	var found *Policy
-	documents := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
-	for {
-		document, err := documents.Read()
-		if errors.Is(err, io.EOF) {
-			return ptr.Deref(found, Policy{}), nil
-		}
-		var policy *Policy // stays nil for an empty document
-		if err := errors.Join(err, yaml.UnmarshalStrict(document, &policy)); err != nil {
-			return Policy{}, err
-		}
-		if policy != nil && found != nil {
-			return Policy{}, errors.New("it has more than one document; merge them")
-		}
-		found = cmp.Or(found, policy)
+// String names the policy in a sentence.
+func (p Policy) String() string {
+	if p.Name == infrav1.BuiltInPolicy {
+		return "the built-in policy"
 	}
+	return "NestedPolicy " + p.Name
+}
+
+// Allows reports whether a list of names has this one, or All.
+func Allows(list []string, name string) bool {
+	return slices.Contains(list, name) || slices.Contains(list, All)
+}
+
+// AllowsKey reports whether a list of annotations' keys allows this one. An entry that ends in * is a prefix.
+func AllowsKey(list []string, key string) bool {
+	return slices.ContainsFunc(list, func(allowed string) bool {
+		prefix, isPrefix := strings.CutSuffix(allowed, All)
+		return key == allowed || isPrefix && strings.HasPrefix(key, prefix)
+	})
 }

@@ -104,7 +104,7 @@ func (s *syncer) discarding(copied *corev1.PersistentVolumeClaim) step {
 func (s *syncer) keepDeletedVolumes(ctx context.Context) (time.Duration, error) {
 	settings, err := objects.Find(ctx, &corev1.ConfigMap{}, client.ObjectKey{Namespace: s.Namespace, Name: translate.KeepVolumesConfigMap}, s.super.apiReader)
 	if settings == nil { // there may be a schedule
-		return s.Policy.KeepDeletedVolumesFor(), err
+		return s.Policy.KeepDeletedVolumes.Duration, err
 	}
 	keep, err := time.ParseDuration(settings.Data[translate.KeepVolumesKey])
 	if err != nil {

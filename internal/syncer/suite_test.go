@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 	"sigs.k8s.io/yaml"
 
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/policy"
 	"github.com/capn-provider/capn/internal/syncer"
 	"github.com/capn-provider/capn/internal/syncer/translate"
@@ -44,14 +45,14 @@ var config = translate.Config{
 	Namespace: "workloads", NamespaceUID: "1", APIAddress: apiAddress,
 	DNS:            translate.DNS{Domain: "tenant.example", Image: "example.com/coredns"},
 	StorageClasses: []storagev1.StorageClass{{ObjectMeta: metav1.ObjectMeta{Name: "offered"}, Provisioner: translate.Provisioner}},
-	Policy: policy.Workloads{
+	Policy: policy.New("suite", infrav1.PolicyRules{Workloads: infrav1.WorkloadPolicy{
 		EndpointRanges: []string{"198.51.100.0/24"}, IngressDomains: []string{"apps.example.com"},
 		CustomResources: []metav1.GroupVersionKind{
 			{Group: "example.com", Version: "v1", Kind: "Widget"},
 			// These two must stop no other kind. The syncer may not list the second.
 			{Group: "example.com", Version: "v1", Kind: "Undefined"}, {Group: "coordination.k8s.io", Version: "v1", Kind: "Lease"},
 		},
-	},
+	}}, "").Workloads,
 }
 
 type site struct {
@@ -64,7 +65,7 @@ func TestMain(m *testing.M) {
 	ctrl.SetLogger(logr.Discard())
 	for s, manifests := range map[*site][]string{
 		tenant: {"testdata/widgets.yaml", "testdata/tenant.yaml"},
-		super:  {"testdata/widgets.yaml", testenv.Path("config/workloads/roles.yaml"), "testdata/super.yaml"},
+		super:  {"testdata/widgets.yaml", testenv.Path("config/workloads/roles.yaml"), testenv.Path("config/workloads/priorities.yaml"), "testdata/super.yaml"},
 	} {
 		env := &envtest.Environment{}
 		env.ControlPlane.GetAPIServer().Configure().Set("service-cluster-ip-range", "10.0.0.0/16")

@@ -33,6 +33,10 @@ spec:
       name: Endpoint
       priority: 1
       type: string
+    - jsonPath: .status.policy
+      name: Policy
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Movable")].reason
       name: Movable
       priority: 1
@@ -244,7 +248,7 @@ spec:
               hostNamespace:
                 description: |-
                   hostNamespace is the namespace in the super cluster that holds the tenant's pods, volumes and keys.
-                  The manager creates it and refuses one that is not this tenant's. Written once; the default is made from
+                  The manager creates it and refuses one that is not this tenant's. A new one must begin with capn-. Written once; the default is made from
                   this object's namespace, name and tenantID.
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -573,8 +577,9 @@ spec:
             description: status is what the manager last observed.
             properties:
               conditions:
-                description: conditions are Ready, EndpointReady, EtcdHasRoom, KeysAvailable,
-                  WritesAdmitted, Movable, SyncerReady, WorkersCanJoin and Paused.
+                description: conditions are Ready, EndpointReady, WithinPolicy, EtcdHasRoom,
+                  KeysAvailable, WritesAdmitted, Movable, SyncerReady, WorkersCanJoin
+                  and Paused.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -673,6 +678,10 @@ spec:
                       condition gives the current health.
                     type: boolean
                 type: object
+              policy:
+                description: policy names the NestedPolicy that applies to the tenant,
+                  or is built-in.
+                type: string
               workloadNamespace:
                 description: workloadNamespace is the namespace in the super cluster
                   that holds the pods of Virtual workers.

@@ -138,7 +138,7 @@ func Render(ctx context.Context, s *scope.Machine) (_ *podrender.Machine, init b
 		AgentImage:         s.AgentImage,
 		ImageMirror:        s.ImageMirror,
 		Metrics:            len(s.Policy.HostNamespace.MetricsFrom) > 0,
-		Limits:             s.Limits(),
+		Policy:             &s.Policy,
 	})
 	if err != nil {
 		return nil, false, invalid(err)

@@ -14,8 +14,11 @@ import (
 
 const kubeconfigField = "spec.superCluster.kubeconfigSecretRef"
 
-// Connect finds the tenant's super cluster. It reads a remote one's kubeconfig each time, so new credentials take effect.
+// Connect finds the tenant's policy and its super cluster. It reads a remote one's kubeconfig each time, so new credentials take effect.
 func Connect(ctx context.Context, s *Tenant) error {
+	if err := FindPolicy(ctx, s); err != nil {
+		return err
+	}
 	if !s.Remote() {
 		s.Super = s.Local
 		return nil
@@ -41,6 +44,9 @@ func Connect(ctx context.Context, s *Tenant) error {
 
 // ReuseConnection is like Connect, and costs no request for the kubeconfig if the tenant is connected already.
 func ReuseConnection(ctx context.Context, s *Tenant) error {
+	if err := FindPolicy(ctx, s); err != nil {
+		return err
+	}
 	if s.Remote() {
 		if err := acquireSlot(s); err != nil || s.Super != nil {
 			return err

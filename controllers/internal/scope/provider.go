@@ -16,8 +16,6 @@ import (
 	"github.com/capn-provider/capn/controllers/internal/watch"
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/move"
-	"github.com/capn-provider/capn/internal/podrender"
-	"github.com/capn-provider/capn/internal/policy"
 	"github.com/capn-provider/capn/internal/supercluster"
 )
 
@@ -33,7 +31,8 @@ type Provider struct {
 	Local   *supercluster.Cluster
 	Remotes *supercluster.Pool
 
-	Policy policy.Policy
+	// ManagerNamespace is where the manager runs, and where the kubeconfigs of NestedSuperClusters are.
+	ManagerNamespace string
 	// AgentImage is the vn-agent's image for new machines.
 	AgentImage  string
 	ImageMirror string
@@ -69,11 +68,6 @@ func (p *Provider) Watches(object client.Object) bool {
 // Annotate sets annotations of an object in the management cluster at once. An empty value removes one.
 func (p *Provider) Annotate(ctx context.Context, object client.Object, annotations map[string]string) error {
 	return host.Annotate(ctx, p.Client, object, annotations)
-}
-
-// Limits returns the part of the operator's policy that applies when a machine is rendered.
-func (p *Provider) Limits() podrender.Limits {
-	return podrender.Limits{ImageRepositories: p.Policy.ImageRepositories, PriorityClasses: p.Policy.PriorityClasses, StorageClasses: p.Policy.StorageClasses}
 }
 
 // Timestamp formats a time as annotations hold it.

@@ -13,6 +13,7 @@ import (
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/host/health"
 	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/policy"
 	"github.com/capn-provider/capn/internal/supercluster"
 )
 
@@ -21,6 +22,8 @@ type Tenant struct {
 	*Provider
 	Cluster       *clusterv1.Cluster
 	NestedCluster *infrav1.NestedCluster
+	// Policy has the operator's rules for the tenant. FindPolicy sets it, and so does Connect.
+	Policy policy.Policy
 	// Super is the cluster that runs the tenant's pods, and Kubeconfig leads to it if it is remote. Connect sets them.
 	Super      *supercluster.Cluster
 	Kubeconfig *corev1.Secret
@@ -42,6 +45,9 @@ func (s *Tenant) Host() host.Tenant {
 		ID:        s.NestedCluster.Spec.TenantID,
 		Namespace: s.NestedCluster.Spec.HostNamespace,
 		Owner:     client.ObjectKeyFromObject(s.NestedCluster).String(),
+	}
+	if s.Cluster != nil {
+		tenant.Cluster = client.ObjectKeyFromObject(s.Cluster)
 	}
 	for i := range operatorPullSecrets(s) {
 		tenant.PullSecrets = append(tenant.PullSecrets, names.OperatorPullSecret(i))

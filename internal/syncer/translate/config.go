@@ -8,7 +8,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/capn-provider/capn/internal/policy"
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 )
 
 // Where the syncer's container finds its files.
@@ -31,7 +31,7 @@ type Config struct {
 	DNS        DNS    `json:"dns"`
 	// StorageClasses are the classes that the tenant may use, as it is to see them.
 	StorageClasses []storagev1.StorageClass `json:"storageClasses,omitempty"`
-	Policy         policy.Workloads         `json:"policy"`
+	Policy         infrav1.WorkloadPolicy   `json:"policy"`
 }
 
 // DNS is a tenant's name service.

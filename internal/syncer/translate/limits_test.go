@@ -9,12 +9,13 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	storagev1 "k8s.io/api/storage/v1"
 
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/policy"
 	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
 func TestNetworkPolicyCannotWidenTheOperators(t *testing.T) {
-	c := translate.Config{Policy: *decode[policy.Workloads](t, `egressTo: [{ipBlock: {cidr: 192.0.0.0/8, except: [192.168.0.0/16]}}]`)}
+	c := translate.Config{Policy: *decode[infrav1.WorkloadPolicy](t, `egressTo: [{ipBlock: {cidr: 192.0.0.0/8, except: [192.168.0.0/16]}}]`)}
 	for rule, want := range map[string]string{
 		`{}`:                                   `[{to: [{podSelector: {}}, {ipBlock: {cidr: 192.0.0.0/8, except: [192.168.0.0/16]}}]}]`,
 		`{to: [{ipBlock: {cidr: 0.0.0.0/0}}]}`: `[{to: [{ipBlock: {cidr: 192.0.0.0/8, except: [192.168.0.0/16]}}]}]`,
@@ -31,7 +32,7 @@ func TestNetworkPolicyCannotWidenTheOperators(t *testing.T) {
 }
 
 func TestIngressCannotAnswerForOthers(t *testing.T) {
-	c := translate.Config{Policy: policy.Workloads{IngressDomains: []string{"{name}.apps.example"}}.For("id", "team", "shop")}
+	c := translate.Config{Policy: policy.New("team", infrav1.PolicyRules{Workloads: infrav1.WorkloadPolicy{IngressDomains: []string{"{name}.apps.example"}}}, "").ForSyncer("id", "team", "shop")}
 	for spec, field := range map[string]string{
 		`rules: [{}]`:                          "spec.rules[0].host",
 		`rules: [{host: "*.apps.example"}]`:    "spec.rules[0].host",

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/policy"
 )
 
 // domain ends the prefix of every label and annotation that a copy gets from the syncer.
@@ -98,7 +99,7 @@ func (c Config) Stamp(copied, object metav1.Object) {
 	delete(annotations, infrav1.CopiedAnnotationsAnnotation)
 	var passed []string
 	for key, value := range object.GetAnnotations() {
-		if c.Policy.AllowsAnnotation(key) && !strings.Contains(key, domain) {
+		if policy.AllowsKey(c.Policy.Annotations, key) && !strings.Contains(key, domain) {
 			annotations[key], passed = value, append(passed, key)
 		}
 	}

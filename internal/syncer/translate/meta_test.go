@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
-	"github.com/capn-provider/capn/internal/policy"
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
@@ -76,7 +76,7 @@ func TestSelectorsSelectTheCopiesOfWhatTheySelected(t *testing.T) {
 }
 
 func TestOnlyAllowedAnnotationsPassAndTheSuperClustersStay(t *testing.T) {
-	c := translate.Config{Policy: policy.Workloads{Annotations: []string{"lb.example/*", "capn.cluster.x-k8s.io/*"}}}
+	c := translate.Config{Policy: infrav1.WorkloadPolicy{Annotations: []string{"lb.example/*", "capn.cluster.x-k8s.io/*"}}}
 	original := decode[corev1.Service](t, `{metadata: {namespace: a, name: b, annotations: {lb.example/size: big, snippet: x, capn.cluster.x-k8s.io/reserved: x}}}`)
 	copied := decode[corev1.Service](t, `{metadata: {labels: {theirs: x}, annotations: {theirs: x}}}`)
 

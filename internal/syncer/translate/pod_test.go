@@ -10,13 +10,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
-	"github.com/capn-provider/capn/internal/policy"
 	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
 var podConfig = translate.Config{
 	Namespace: "workloads", APIAddress: "10.0.0.2", DNS: translate.DNS{Domain: "tenant.example"},
-	Policy: policy.Workloads{Placement: infrav1.Placement{NodeSelector: map[string]string{"pool": "tenants"}}},
+	Policy: infrav1.WorkloadPolicy{Placement: infrav1.PolicyPlacement{Placement: infrav1.Placement{NodeSelector: map[string]string{"pool": "tenants"}}}},
 }
 
 func copyOf(t *testing.T, spec string) (pod, copied *corev1.Pod, err error) {
