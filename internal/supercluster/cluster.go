@@ -17,6 +17,8 @@ import (
 type Cluster struct {
 	// ID tells clusters apart, whatever address and credentials lead to them.
 	ID string
+	// Registered is true if the operator's kubeconfig leads to the cluster. One that a team's own leads to can say anything.
+	Registered bool
 	// Client reads from a cache of the objects that have a tenant label.
 	Client client.Client
 	// APIReader reads from the API server.
