@@ -11,6 +11,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -37,7 +38,8 @@ func TestClusterGetsAnIsolatedNamespaceAndAnEndpoint(t *testing.T) {
 	}
 	assert.Subset(t, namespace.Labels, map[string]string{"team": "platform", "pod-security.kubernetes.io/enforce": "restricted"})
 	assert.Equal(t, "7", namespace.Annotations["cost-centre"])
-	assert.Len(t, quota.Spec.Hard, 1)
+	assert.Subset(t, namespace.Labels, map[string]string{clusterv1.ClusterNameLabel: f.cluster.Name, infrav1.ClusterNamespaceLabel: f.cluster.Namespace})
+	assert.Contains(t, quota.Spec.Hard, corev1.ResourceName("count/jobs.batch"))
 
 	const rules = `
 podSelector: {}

@@ -7,6 +7,7 @@ package controllers
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedbackups,verbs=get;list;watch;create;delete
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedmachinetemplates,verbs=list;watch
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedpolicies;nestedsuperclusters,verbs=list;watch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedpolicies,verbs=create
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedsuperclusters/status,verbs=patch
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters,verbs=get;list;watch
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines,verbs=list;watch;patch;delete

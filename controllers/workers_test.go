@@ -66,10 +66,10 @@ func TestWorkloadsGetANamespaceOfTheirOwnAndASyncer(t *testing.T) {
 
 func TestForeignWorkloadNamespaceIsNeitherUsedNorDeleted(t *testing.T) {
 	t.Parallel()
-	foreign := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: names.WorkloadNamespace("wanted")}}
+	foreign := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: names.WorkloadNamespace("capn-wanted")}}
 	create(t, foreign)
 	f := newCluster(t, newNamespace(t), "demo", infrav1.NestedClusterSpec{
-		HostNamespace: "wanted", ClusterSettings: infrav1.ClusterSettings{Workers: infrav1.Workers{Type: infrav1.WorkersVirtual}},
+		HostNamespace: "capn-wanted", ClusterSettings: infrav1.ClusterSettings{Workers: infrav1.Workers{Type: infrav1.WorkersVirtual}},
 	}).provision(t)
 
 	super.awaitCondition(t, f.nested, infrav1.SyncerReadyCondition, infrav1.HostNamespaceConflictReason, foreign.Name)

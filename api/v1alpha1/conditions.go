@@ -75,9 +75,6 @@ const (
 	ContainerFailedReason                 = "ContainerFailed"
 )
 
-// ExceedsPolicyReason goes with a WithinPolicy condition that is False.
-const ExceedsPolicyReason = "ExceedsPolicy"
-
 // Reasons of the SettingsHonoured condition.
 const (
 	AllHonouredReason     = "AllHonoured"

@@ -185,7 +185,7 @@ type HostNamespacePolicy struct {
 
 	// quota has the hard limits of the namespace's ResourceQuota. Each replaces the built-in limit of its name.
 	// +optional
-	Quota Quota `json:"quota,omitempty"`
+	Quota corev1.ResourceList `json:"quota,omitempty"`
 
 	// egress is where the control plane may connect, besides itself and DNS.
 	// +optional
@@ -200,12 +200,6 @@ type HostNamespacePolicy struct {
 	// +listType=atomic
 	MetricsFrom []networkingv1.NetworkPolicyPeer `json:"metricsFrom,omitzero"`
 }
-
-// Quota has the hard limits of a ResourceQuota, by the names that Kubernetes gives them.
-// +kubebuilder:validation:MaxProperties=128
-// +kubebuilder:validation:XValidation:rule="self.all(name, name in ['cpu', 'memory', 'ephemeral-storage', 'requests.cpu', 'requests.memory', 'requests.storage', 'requests.ephemeral-storage', 'limits.cpu', 'limits.memory', 'limits.ephemeral-storage', 'pods', 'resourcequotas', 'services', 'replicationcontrollers', 'secrets', 'configmaps', 'persistentvolumeclaims', 'services.nodeports', 'services.loadbalancers'] || name.startsWith('hugepages-') || name.startsWith('requests.hugepages-') || name.contains('/') && !format.qualifiedName().validate(name).hasValue())",message="a ResourceQuota has no such limit; write each name as Kubernetes does, such as pods, requests.memory or count/ingresses.networking.k8s.io"
-// +kubebuilder:validation:XValidation:rule="self.all(name, type(self[name]) == int ? self[name] >= 0 : !self[name].startsWith('-'))",message="a limit must not be negative"
-type Quota = corev1.ResourceList
 
 // SuperClusterPolicy says where new tenants may run.
 type SuperClusterPolicy struct {

@@ -1,6 +1,7 @@
 package v1alpha1
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,7 +18,7 @@ type WorkloadPolicy struct {
 
 	// quota has the hard limits of each tenant's ResourceQuota. Each replaces the built-in limit of its name.
 	// +optional
-	Quota Quota `json:"quota,omitempty"`
+	Quota corev1.ResourceList `json:"quota,omitempty"`
 
 	// defaultResources go to the containers that name none. A resource that has neither a request nor a limit here
 	// gets the built-in ones.

@@ -249,7 +249,7 @@ func (in *HostNamespacePolicy) DeepCopyInto(out *HostNamespacePolicy) {
 	}
 	if in.Quota != nil {
 		in, out := &in.Quota, &out.Quota
-		*out = make(Quota, len(*in))
+		*out = make(corev1.ResourceList, len(*in))
 		for key, val := range *in {
 			(*out)[key] = val.DeepCopy()
 		}
@@ -1553,7 +1553,7 @@ func (in *WorkloadPolicy) DeepCopyInto(out *WorkloadPolicy) {
 	*out = *in
 	if in.Quota != nil {
 		in, out := &in.Quota, &out.Quota
-		*out = make(Quota, len(*in))
+		*out = make(corev1.ResourceList, len(*in))
 		for key, val := range *in {
 			(*out)[key] = val.DeepCopy()
 		}

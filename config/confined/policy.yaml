@@ -32,13 +32,13 @@ spec:
         dyn(object).?data.orValue({}) == dyn(oldObject).?data.orValue({}) &&
         dyn(object).metadata.?annotations.orValue({}) == dyn(oldObject).metadata.?annotations.orValue({}) &&
         dyn(object).metadata.?ownerReferences.orValue([]) == dyn(oldObject).metadata.?ownerReferences.orValue([])))
-    - name: electsLeader
+    - name: ownState
       expression: >-
-        request.resource.resource == 'leases' && request.name == 'capn-manager' &&
+        (request.resource.resource + '/' + request.name) in ['leases/capn-manager', 'configmaps/capn-policy-carried-over'] &&
         request.userInfo.username == 'system:serviceaccount:' + request.namespace + ':capn-manager'
   validations:
     - expression: >-
-        variables.besideCluster || variables.electsLeader ||
+        variables.besideCluster || variables.ownState ||
         variables.namespaces.all(n, 'capn.cluster.x-k8s.io/tenant' in n.metadata.?labels.orValue({}))
       message: the capn manager may write only to host namespaces
       reason: Forbidden

@@ -144,12 +144,22 @@ rules:
   - tlsroutes
   verbs:
   - create
+  - delete
   - get
   - update
 - apiGroups:
   - networking.k8s.io
   resources:
   - ingresses
+  verbs:
+  - create
+  - delete
+  - list
+  - update
+  - watch
+- apiGroups:
+  - networking.k8s.io
+  resources:
   - networkpolicies
   verbs:
   - create

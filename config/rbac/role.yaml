@@ -112,8 +112,15 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - nestedmachinetemplates
-  - nestedpolicies
   - nestedsuperclusters
   verbs:
+  - list
+  - watch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - nestedpolicies
+  verbs:
+  - create
   - list
   - watch

@@ -61,7 +61,7 @@ func (r *reconciler) reconcile(ctx context.Context, s *scope.Tenant) (ctrl.Resul
 
 	// Once these steps have passed, the tenant's machines may run.
 	if outcome := scope.Run(ctx, s,
-		awaitCluster, connectAndHoldKubeconfig, findOwnNamespace, ensureHostNamespace, ensureInfrastructure,
+		awaitCluster, findPolicy, connectAndHoldKubeconfig, findOwnNamespace, ensureHostNamespace, ensureInfrastructure,
 		copyVolumes, adopt, awaitInitialRestore, reconcileStop,
 	); outcome != nil {
 		return report.Ready(s.Recorder, nested, outcome)
@@ -103,7 +103,7 @@ func (r *reconciler) reconcileAuxiliary(ctx context.Context, s *scope.Tenant) (r
 		result.RequeueAfter = requeue.ForUser
 	}
 	for _, work := range []func(context.Context, *scope.Tenant) (ctrl.Result, error){
-		prepareForMove, reconcileReplicas, reconcileSyncer, r.connectivity.reconcileExternalWorkers,
+		prepareForMove, reconcileReplicas, reconcileSyncer, r.connectivity.reconcileExternalWorkers, reportPolicy,
 	} {
 		next, workErr := work(ctx, s)
 		result, err = util.LowestNonZeroResult(result, next), errors.Join(err, workErr)

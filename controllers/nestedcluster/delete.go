@@ -14,7 +14,7 @@ import (
 
 // reconcileDelete returns nil when the NestedCluster may go. It needs nothing from the tenant's API.
 func reconcileDelete(ctx context.Context, s *scope.Tenant) error {
-	if !s.Transfers.Forget(s.NestedCluster.Spec.TenantID) {
+	if !s.Transfers.Forget(s.Owner()) {
 		return requeue.ErrTryAgain
 	}
 	// A remote super cluster's kubeconfig gets its finalizer before anything is created there, and may be gone once it has lost it.

@@ -46,6 +46,9 @@ func expose(ctx context.Context, s *scope.Tenant) error {
 	if problems := checkEndpoint(s, want); len(problems) > 0 {
 		return health.Fault(infrav1.InvalidConfigurationReason, "%s", strings.Join(problems, "\n"))
 	}
+	if err := admitEndpoint(ctx, s, want); err != nil {
+		return err
+	}
 	endpoint := spec.Endpoint
 	if s.Copying() { // external-dns passes over an object that names another controller
 		endpoint.Annotations = labels.Merge(endpoint.Annotations, labels.Set{"external-dns.alpha.kubernetes.io/controller": "none-until-the-data-has-arrived"})
@@ -72,9 +75,6 @@ func expose(ctx context.Context, s *scope.Tenant) error {
 func checkEndpoint(s *scope.Tenant, want clusterv1.APIEndpoint) []string {
 	endpoint := s.NestedCluster.Spec.Endpoint
 	var problems []string
-	for _, problem := range s.Policy.CheckEndpoint(endpoint, want.Host) {
-		problems = append(problems, problem.String())
-	}
 	add := func(format string, args ...any) { problems = append(problems, fmt.Sprintf(format, args...)) }
 	switch err := podrender.CheckWorkersEndpoint(s.NestedCluster.Spec.ClusterSettings, want.Host); {
 	case err != nil:

@@ -79,7 +79,7 @@ func offerMove(ctx context.Context, s *scope.Tenant) error {
 // the host namespace, renders the machines and has move.Transfer copy the volumes, which advances the move Lease.
 // The admission policy capn-move-target opens the gate when the reason that this returns is Adopting.
 func receiveMove(ctx context.Context, s *scope.Tenant) error {
-	if err := scope.Run(ctx, s, scope.Connect, findOwnNamespace); err != nil {
+	if err := scope.Run(ctx, s, findPolicy, scope.Connect, findOwnNamespace); err != nil {
 		return err
 	}
 	arrived := health.Waiting(infrav1.AdoptingReason, "The tenant's data is in namespace %s. Waiting for the Cluster to be unpaused", s.NestedCluster.Spec.HostNamespace)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
@@ -32,18 +33,17 @@ func isMoveTarget(s *scope.Tenant) bool {
 }
 
 // createMoveTargetNamespace creates the host namespace of a tenant that is moving in, in the state Copying.
-func createMoveTargetNamespace(ctx context.Context, s *scope.Tenant, source *move.SourceCredentials) (err error) {
+func createMoveTargetNamespace(ctx context.Context, s *scope.Tenant, source *move.SourceCredentials) error {
 	if s.Namespace != nil {
 		return health.Waiting(infrav1.MovingReason, "Waiting for the former namespace %s to be deleted", s.Namespace.Name).After(requeue.ForUser)
 	}
-	s.Namespace, err = s.Host().CreateNamespace(ctx, s.Policy.HostNamespace, map[string]string{
+	return createNamespace(ctx, s, map[string]string{
 		infrav1.ManagerAnnotation:            s.Local.ID,
 		infrav1.MoveTargetAnnotation:         infrav1.MoveTargetCopying,
 		infrav1.MoveLeaseUIDAnnotation:       source.LeaseID,
 		infrav1.MoveStartedAnnotation:        scope.Timestamp(source.MoveStarted(s.Clock.Now())),
 		infrav1.EtcdBootstrappedByAnnotation: cmp.Or(s.NestedCluster.Annotations[infrav1.EtcdBootstrappedByAnnotation], "moved"),
 	})
-	return err
 }
 
 // reconcileLeftoverCopy deals with a host namespace that an earlier move has left here. It hands a copy that was never
@@ -57,7 +57,7 @@ func reconcileLeftoverCopy(ctx context.Context, s *scope.Tenant) error {
 		return err
 	}
 	if s.Copying() {
-		if !s.Transfers.Forget(s.NestedCluster.Spec.TenantID) {
+		if !s.Transfers.Forget(s.Owner()) {
 			return requeue.ErrTryAgain
 		}
 		return s.Host().AnnotateWithLock(ctx, s.Namespace, map[string]string{infrav1.MoveLeaseUIDAnnotation: source.LeaseID, infrav1.MoveStartedAnnotation: scope.Timestamp(source.MoveStarted(s.Clock.Now()))})
@@ -72,14 +72,14 @@ func reconcileLeftoverCopy(ctx context.Context, s *scope.Tenant) error {
 func copyVolumes(ctx context.Context, s *scope.Tenant) error {
 	id := s.NestedCluster.Spec.TenantID
 	if !s.Copying() {
-		s.Transfers.Forget(id)
+		s.Transfers.Forget(s.Owner())
 		return nil
 	}
 	if s.ClusterDeleting() {
-		s.Transfers.Forget(id)
+		s.Transfers.Forget(s.Owner())
 		return health.Waiting(infrav1.DeletingReason, "The Cluster is being deleted, so the move was stopped")
 	}
-	progress := s.Transfers.Progress(id)
+	progress := s.Transfers.Progress(s.Owner())
 	// Only another clusterctl move, with another Lease, gets past these.
 	hopeless := errors.Is(progress.Failure, move.ErrTooLate) || errors.Is(progress.Failure, move.ErrRevoked)
 	if gaveUp := hopeless && moveTimeLeft(s) != nil; !progress.Busy && !gaveUp {
@@ -95,7 +95,7 @@ func copyVolumes(ctx context.Context, s *scope.Tenant) error {
 		key := client.ObjectKeyFromObject(s.NestedCluster)
 		s.Transfers.Start(ctx, newTransfer(s, source), func() { s.NestedClusterQueue.Reconcile(key) })
 	}
-	progress = s.Transfers.Progress(id)
+	progress = s.Transfers.Progress(s.Owner())
 	if progress.Failure != nil {
 		return moveStalled(progress.Failure)
 	}
@@ -144,6 +144,22 @@ func renderMovedMachines(ctx context.Context, s *scope.Tenant) error {
 			return err
 		}
 	}
+	return checkQuotaHasRoom(ctx, s)
+}
+
+// checkQuotaHasRoom refuses a move after which the quota would let the control plane's pods start only in part.
+func checkQuotaHasRoom(ctx context.Context, s *scope.Tenant) error {
+	replicas, err := s.Host().Replicas(ctx, s.Super.APIReader)
+	if err != nil {
+		return err
+	}
+	var pods []*corev1.Pod
+	for _, r := range replicas {
+		pods = append(pods, r.Rendered.APIPod, r.Rendered.ControllersPod)
+	}
+	if problems := s.Policy.CheckHostQuota(pods); len(problems) > 0 {
+		return health.Fault(infrav1.MoveStalledReason, "This cluster has no room for the control plane, so the tenant still runs in the source:\n%s", lines(problems)).After(requeue.ForUser)
+	}
 	return nil
 }
 
@@ -164,6 +180,6 @@ func renderMovedMachine(ctx context.Context, s *scope.Machine) (err error) {
 }
 
 func refusedMachine(nested *infrav1.NestedMachine, problems error) error {
-	return health.Fault(infrav1.MoveStalledReason, "This cluster refuses Machine %s, so the tenant still runs in the source. Change this manager's policy to allow it:\n%s",
+	return health.Fault(infrav1.MoveStalledReason, "This cluster refuses Machine %s, so the tenant still runs in the source. Change its policy in this cluster to allow it:\n%s",
 		scope.MachineName(nested), problems).After(requeue.ForUser)
 }

@@ -82,7 +82,7 @@ func createMissingNamespace(ctx context.Context, s *scope.Tenant) error {
 
 // createEmptyNamespace creates the namespace of a tenant that has no data. A tenantID that a user gave asks for data
 // that exists, so it gets an empty namespace only for a restore, or on that user's word.
-func createEmptyNamespace(ctx context.Context, s *scope.Tenant) (err error) {
+func createEmptyNamespace(ctx context.Context, s *scope.Tenant) error {
 	nested := s.NestedCluster
 	if nested.Annotations[infrav1.NewTenantAnnotation] != string(nested.UID) && nested.Spec.InitialRestore == "" && !s.Provisioned() {
 		return health.Fault(infrav1.HostNamespaceLostReason, "spec.tenantID names an existing tenant, but its namespace %s does not exist, and no empty tenant will start in its place. "+
@@ -90,8 +90,7 @@ func createEmptyNamespace(ctx context.Context, s *scope.Tenant) (err error) {
 			"To start an empty tenant, run: kubectl annotate --overwrite nestedcluster -n %s %s %s=%s",
 			nested.Spec.HostNamespace, nested.Namespace, nested.Name, infrav1.NewTenantAnnotation, nested.UID).After(requeue.ForUser)
 	}
-	s.Namespace, err = s.Host().CreateNamespace(ctx, s.Policy.HostNamespace, map[string]string{infrav1.ManagerAnnotation: s.Local.ID})
-	return err
+	return createNamespace(ctx, s, map[string]string{infrav1.ManagerAnnotation: s.Local.ID})
 }
 
 func checkManager(_ context.Context, s *scope.Tenant) error { return scope.CheckManager(s) }

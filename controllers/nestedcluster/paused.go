@@ -30,7 +30,7 @@ func reconcilePaused(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) 
 			return util.LowestNonZeroResult(result, ctrl.Result{RequeueAfter: requeue.ForUser}), err
 		})
 	}
-	s.Transfers.Forget(nested.Spec.TenantID)
+	s.Transfers.Forget(s.Owner())
 	if !exists || !s.Provisioned() {
 		return ctrl.Result{}, nil
 	}

@@ -34,6 +34,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, provider *scope.Provider, supe
 		Watches(&infrav1.NestedMachineTemplate{}, referrers, specChanged).
 		Watches(&infrav1.NestedBackupSchedule{}, referrers, specChanged).
 		WatchesRawSource(&provider.NestedClusterQueue)
+	watch.Policies(b, r.Client, &infrav1.NestedClusterList{}, func(client.Object) bool { return true })
 
 	ofTenant := watch.Enqueue(r.Client, &infrav1.NestedClusterList{}, func(o client.Object) client.ListOption {
 		return client.MatchingFields{watch.ByTenant: o.GetLabels()[infrav1.TenantLabel]}
@@ -46,7 +47,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, provider *scope.Provider, supe
 		{Kind: &corev1.Node{}, Handler: all, Predicates: []predicate.Predicate{watch.NodeChanged}},
 	}
 	for _, kind := range watch.TenantKinds {
-		watches = append(watches, watch.Super{Kind: kind, Handler: ofTenant})
+		watches = append(watches, watch.Super{Kind: kind, Handler: ofTenant, Predicates: []predicate.Predicate{watch.IgnoreQuotaUse}})
 	}
 	return errors.Join(
 		superClusters.Complete(b, r, watches),

@@ -43,6 +43,9 @@ func Setup(mgr ctrl.Manager, provider *scope.Provider, superClusters *watch.Supe
 			builder.WithPredicates(predicate.Or[client.Object](specChanged, predicates.ClusterUpdateInfraProvisioned(mgr.GetScheme(), mgr.GetLogger())))).
 		Watches(&infrav1.NestedCluster{}, ofNestedCluster,
 			builder.WithPredicates(predicate.Or[client.Object](specChanged, readinessChanged, blockedControllersChanged)))
+	watch.Policies(b, provider.Client, &infrav1.NestedMachineList{}, func(o client.Object) bool {
+		return conditions.GetReason(o.(*infrav1.NestedMachine), infrav1.ReadyCondition) != infrav1.ReadyReason // a policy leaves running machines alone
+	})
 
 	watches := []watch.Super{
 		{Kind: &corev1.Node{}, Handler: machinesBy(watch.BySuperNode, client.Object.GetName), Predicates: []predicate.Predicate{watch.NodeChanged}},

@@ -99,13 +99,19 @@ func renderWorker(ctx context.Context, s *scope.Machine) (*podrender.Auxiliary, 
 		}
 	}
 	in := podrender.Input{NestedCluster: s.NestedCluster, Machine: s.Machine, Settings: s.NestedMachine.Spec.MachineSettings, Config: config.Spec, AgentImage: s.AgentImage}
-	if s.NestedMachine.Spec.ProviderID == "" { // a new policy must not fail the workers that run
+	placement := in.Settings.Placement
+	if admitted, err := s.Host().WorkerAdmitted(ctx, s.Machine.Name, placement); err != nil {
+		return nil, err
+	} else if admitted { // a new policy must not fail the workers that run
+		in.Settings.Placement = s.Policy.Place(placement)
+	} else {
 		in.Policy = &s.Policy
 	}
 	rendered, err := podrender.Worker(in)
 	if err != nil {
 		return nil, health.Fault(infrav1.InvalidConfigurationReason, "%s\nNo pod was created. Name a corrected template in the MachineDeployment.", err)
 	}
+	host.MarkAdmitted(rendered.Service, placement)
 	return rendered, nil
 }
 

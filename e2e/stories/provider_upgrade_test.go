@@ -25,6 +25,7 @@ import (
 func TestTenantOfTheLastReleaseSurvivesAnUpgrade(t *testing.T) {
 	cluster := story.Connect(t)
 	upgrade := installLastRelease(t, cluster)
+	usePolicyFile(t, cluster)
 	tenant := cluster.NewTenant(t, "veteran", 4).WithWorkers(t, 1, story.Version)
 	bucket := tenant.StartBucket(t)
 	tenant.Start(t, 1).ConvergeWorkers(t)
@@ -56,6 +57,14 @@ func TestTenantOfTheLastReleaseSurvivesAnUpgrade(t *testing.T) {
 		requireData(t)
 		assert.Equal(t, containers, running())
 		writer.RequireNoneFailed(t)
+	}))
+	require.True(t, t.Run("the policy file has become a NestedPolicy", func(t *testing.T) {
+		tenant.AwaitCondition(t, tenant.NestedCluster, infrav1.WithinPolicyCondition, infrav1.ReadyReason)
+		assert.Equal(t, "capn-policy", tenant.NestedCluster.Status.Policy)
+		quota := &corev1.ResourceQuota{}
+		require.NoError(t, cluster.Get(t.Context(), client.ObjectKey{Namespace: tenant.NestedCluster.Status.WorkloadNamespace, Name: "default"}, quota))
+		assert.Equal(t, "33", quota.Spec.Hard.Pods().String())
+		assert.Contains(t, quota.Spec.Hard, corev1.ResourceServicesNodePorts, "a built-in limit")
 	}))
 	require.True(t, t.Run("its pods come back", func(t *testing.T) {
 		tenant.ReplacePods(t, slices.Concat(tenant.Pods(t), hostPods(t, tenant, names.WorkerPod)))
@@ -103,6 +112,18 @@ func installLastRelease(t *testing.T, cluster story.Management) (upgrade func(*t
 		cluster.Clusterctl(t, "upgrade", "apply", "--infrastructure", "nested:"+sandbox.ProviderVersion, "--wait-providers")
 		upgraded = true
 	}
+}
+
+// usePolicyFile gives the last release's manager a policy, as its manual says. The story's end removes what became of it.
+func usePolicyFile(t *testing.T, cluster story.Management) {
+	kubectl := func(args ...string) { story.Run(t, "", cluster.Command("kubectl", append(args, "-n", "capn-system")...)...) }
+	kubectl("create", "configmap", "capn-policy", "--from-literal=policy.yaml=workloads: {quota: {pods: 33}}")
+	t.Cleanup(func() {
+		kubectl("delete", "--ignore-not-found", "configmap/capn-policy", "configmap/capn-policy-carried-over")
+		kubectl("delete", "--ignore-not-found", "nestedpolicy/capn-policy")
+	})
+	kubectl("rollout", "restart", "deployment/capn-manager")
+	kubectl("rollout", "status", "deployment/capn-manager")
 }
 
 func hostPods(t require.TestingT, tenant *story.Tenant, kind string) []corev1.Pod {

@@ -8,26 +8,22 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/e2e/story"
 	"github.com/capn-provider/capn/internal/names"
 )
 
-// TestScraping is not parallel, because it changes the manager's policy.
 func TestScraping(t *testing.T) {
+	t.Parallel()
 	m := story.Connect(t)
-	policy := &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "capn-system", Name: "capn-policy"},
-		Data:       map[string]string{"policy.yaml": "hostNamespace: {metricsFrom: [{namespaceSelector: {}}]}"},
-	}
-	require.NoError(t, m.Create(t.Context(), policy))
-	m.EditManager(t, func(spec *appsv1.DeploymentSpec) { spec.Template.Annotations = map[string]string{"policy": "new"} })
-	require.NoError(t, m.Delete(t.Context(), policy)) // it was read at the start
-	tenant := m.NewTenant(t, "scraped", 1).Start(t, 1)
+	tenant := m.NewTenant(t, "scraped", 1)
+	// The story scrapes from outside the pod network, so no selector would match it.
+	m.SetPolicy(t, tenant.Namespace, infrav1.PolicyRules{HostNamespace: infrav1.HostNamespacePolicy{
+		MetricsFrom: []networkingv1.NetworkPolicyPeer{{IPBlock: &networkingv1.IPBlock{CIDR: "0.0.0.0/0"}}},
+	}})
+	tenant.Start(t, 1)
 
 	agent := net.JoinHostPort(tenant.Pod(t, tenant.Converge(t)[0], names.ControllersPod).Status.PodIP, "10249")
 	for component, series := range map[string]string{

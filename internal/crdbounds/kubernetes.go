@@ -1,6 +1,10 @@
 package main
 
-import apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+import (
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+)
 
 const (
 	labelValuePattern = `^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$`
@@ -12,7 +16,7 @@ const (
 
 type schema = apiextensionsv1.JSONSchemaProps
 
-// validateKubernetesType gives the schema of a policy's labels, selectors or network rules the checks that the API
+// validateKubernetesType gives the schema of a policy's labels, selectors, quotas or network rules the checks that the API
 // server makes in Go for its own kinds. It knows these types by their fields.
 func validateKubernetesType(s *schema) {
 	switch {
@@ -31,6 +35,9 @@ func validateKubernetesType(s *schema) {
 		edit(s, "group", func(group *schema) { group.MaxLength = new(int64(253)) })
 	case has(s, "labels", "quota"):
 		edit(s, "labels", func(labels *schema) { validateLabelValue(labels.AdditionalProperties.Schema) })
+		edit(s, "quota", validateQuota)
+	case has(s, "quota"):
+		edit(s, "quota", validateQuota)
 	case has(s, "nodeSelector", "tolerations") && len(s.XValidations) > 0: // a template's is checked when it is rendered
 		edit(s, "nodeSelector", func(selector *schema) { validateLabelValue(selector.AdditionalProperties.Schema) })
 	}
@@ -54,6 +61,16 @@ func validateSelector(s *schema) {
 }
 
 func validateLabelValue(s *schema) { s.Pattern, s.MaxLength = labelValuePattern, new(int64(63)) }
+
+func validateQuota(s *schema) {
+	const standard = `^((requests[.]|limits[.])?(cpu|memory|ephemeral-storage)|(requests[.])?hugepages-.+|requests[.]storage|pods|resourcequotas|` +
+		`services([.]nodeports|[.]loadbalancers)?|replicationcontrollers|secrets|configmaps|persistentvolumeclaims)$`
+	s.MaxProperties = new(int64(128))
+	addRule(s, "self.all(name, name.matches('"+standard+"') || name.contains('/') && !format.qualifiedName().validate(name).hasValue())",
+		"a ResourceQuota has no such limit; write each name as Kubernetes does, such as pods, requests.memory or count/ingresses.networking.k8s.io")
+	limit := s.AdditionalProperties.Schema
+	limit.Minimum, limit.Pattern = new(0.0), strings.Replace(limit.Pattern, "^[-+]?", "^", 1)
+}
 
 func validateIPBlock(s *schema) {
 	maxLength := new(int64(43))

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/kubeadm/pki"
@@ -37,6 +38,9 @@ func (t Tenant) EnsureAuxiliary(ctx context.Context, rendered *podrender.Auxilia
 		err = describe("creating", service, t.Client.Create(ctx, service))
 	case service.Labels[infrav1.PodLabel] != rendered.Service.Labels[infrav1.PodLabel]:
 		err = fmt.Errorf("the name %s is taken in namespace %s; give this machine another", service.Name, t.Namespace)
+	case service.Annotations[infrav1.AdmittedAnnotation] != rendered.Service.Annotations[infrav1.AdmittedAnnotation]:
+		service.Annotations = labels.Merge(service.Annotations, rendered.Service.Annotations)
+		err = describe("updating", service, t.Client.Update(ctx, service))
 	}
 	return &Auxiliary{Tenant: t, Rendered: rendered, Service: service}, err
 }

@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
@@ -54,6 +56,44 @@ func (t Tenant) Expose(ctx context.Context, spec infrav1.Endpoint, want clusterv
 	}
 	want.Host, want.Port = cmp.Or(want.Host, names.ServiceDNS(names.EndpointService, t.Namespace)), cmp.Or(want.Port, names.EndpointPort)
 	return Exposure{Address: want}, nil
+}
+
+// ExposedAs reports whether the Service, TLSRoute or Ingress of this endpoint exists, with its host and its annotations.
+func (t Tenant) ExposedAs(ctx context.Context, spec infrav1.Endpoint, host string) (bool, error) {
+	host = strings.ToLower(host)
+	service, route, ingress := &corev1.Service{}, &gatewayv1.TLSRoute{}, &networkingv1.Ingress{}
+	object, matches := client.Object(service), func() bool { return string(service.Spec.Type) == string(spec.Type) }
+	switch spec.Type {
+	case infrav1.EndpointTLSRoute:
+		object, matches = route, func() bool { return slices.Contains(route.Spec.Hostnames, gatewayv1.Hostname(host)) }
+	case infrav1.EndpointIngress:
+		object, matches = ingress, func() bool { return len(ingress.Spec.Rules) > 0 && ingress.Spec.Rules[0].Host == host }
+	}
+	if err := t.Client.Get(ctx, t.key(names.ExternalEndpoint), object); err != nil {
+		return false, describe("reading", object, ignoreAbsent(err))
+	}
+	return matches() && labels.SelectorFromValidatedSet(spec.Annotations).Matches(labels.Set(object.GetAnnotations())), nil
+}
+
+// deleteRoutes deletes the TLSRoute and the Ingress, which would keep the host name's traffic from the next tenant to have it.
+func (t Tenant) deleteRoutes(ctx context.Context) error {
+	var errs []error
+	for _, object := range []client.Object{&gatewayv1.TLSRoute{}, &networkingv1.Ingress{}} {
+		if err := t.Client.Get(ctx, t.key(names.ExternalEndpoint), object); err != nil {
+			errs = append(errs, describe("reading", object, ignoreAbsent(err)))
+		} else {
+			errs = append(errs, t.delete(ctx, object))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// ignoreAbsent returns nil if the error says that the object, or its whole kind, does not exist.
+func ignoreAbsent(err error) error {
+	if meta.IsNoMatchError(err) {
+		return nil
+	}
+	return client.IgnoreNotFound(err)
 }
 
 // exposeByService maintains a NodePort or LoadBalancer Service. It is a second Service, so that the tenant's own pods keep

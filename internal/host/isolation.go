@@ -107,8 +107,3 @@ func withProtocols(rules []networkingv1.NetworkPolicyEgressRule) []networkingv1.
 	}
 	return filled
 }
-
-func (t Tenant) ensureQuota(ctx context.Context, hard corev1.ResourceList) error {
-	quota := &corev1.ResourceQuota{ObjectMeta: t.meta("default")}
-	return t.ensureIf(ctx, len(hard) > 0, quota, func() { quota.Spec.Hard = hard.DeepCopy() })
-}

@@ -74,7 +74,7 @@ func (t Tenant) setNamespaceMetadata(namespace *corev1.Namespace, rules infrav1.
 	})
 }
 
-// Stop deletes the tenant's pods and Services, and returns the pods that still exist.
+// Stop deletes the tenant's pods, Services and routes, and returns the pods that still exist.
 func (t Tenant) Stop(ctx context.Context) ([]corev1.Pod, error) {
 	own := []client.ListOption{client.InNamespace(t.Namespace), client.MatchingLabels{infrav1.TenantLabel: t.ID}}
 	var pods corev1.PodList
@@ -82,7 +82,7 @@ func (t Tenant) Stop(ctx context.Context) ([]corev1.Pod, error) {
 	if err := errors.Join(t.APIReader.List(ctx, &pods, own...), t.APIReader.List(ctx, &services, own...)); err != nil {
 		return nil, fmt.Errorf("listing pods and Services: %w", err)
 	}
-	errs := []error{t.StopDeployment(ctx, names.Konnectivity)}
+	errs := []error{t.StopDeployment(ctx, names.Konnectivity), t.deleteRoutes(ctx)}
 	for _, service := range services.Items {
 		errs = append(errs, t.delete(ctx, &service))
 	}

@@ -63,17 +63,6 @@ func (t Tenant) ensure(ctx context.Context, object client.Object, mutate func())
 	return describe("writing", object, client.IgnoreAlreadyExists(err))
 }
 
-// ensureIf is ensure for an object that is wanted, and deletes one that is not.
-func (t Tenant) ensureIf(ctx context.Context, wanted bool, object client.Object, mutate func()) error {
-	if wanted {
-		return t.ensure(ctx, object, mutate)
-	}
-	if err := t.Client.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
-		return describe("reading", object, client.IgnoreNotFound(err))
-	}
-	return t.delete(ctx, object)
-}
-
 // patch writes what mutate changes, if anything, provided that nobody else has changed the object.
 func (t Tenant) patch(ctx context.Context, object client.Object, mutate func()) error {
 	return describe("updating", object, objects.Patch(ctx, t.Client, object, mutate))

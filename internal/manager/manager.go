@@ -56,7 +56,7 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.agentImage, "agent-image", "", "Image of the vn-agent for new machines. The default is the image of the manager's own pod.")
 	fs.StringVar(&o.imageMirror, "image-mirror", "", "Repository that stands in for registry.k8s.io in new machines.")
 	fs.StringVar(&o.moveSourceURL, "move-source-url", "", "URL of this cluster's API, as the target of a clusterctl move reaches it. It overrides the addresses that the manager finds.")
-	fs.StringVar(&o.policyFile, "policy-file", "", "File with the operator's limits and host namespace settings.")
+	fs.StringVar(&o.policyFile, "policy-file", "", "Policy file of the first release. It becomes a NestedPolicy once, and is then no longer read.")
 	fs.StringVar(&o.namespace, "namespace", "", "Reconcile Cluster API objects in this namespace only.")
 	fs.StringVar(&o.watchFilter, "watch-filter", "", "Reconcile only objects whose cluster.x-k8s.io/watch-filter label has this value.")
 	fs.StringVar(&o.healthAddr, "health-addr", ":9440", "Address of /healthz and /readyz.")

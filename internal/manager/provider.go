@@ -16,6 +16,7 @@ import (
 	"github.com/capn-provider/capn/controllers"
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/move"
+	"github.com/capn-provider/capn/internal/policy/policyfile"
 	"github.com/capn-provider/capn/internal/supercluster"
 )
 
@@ -40,6 +41,11 @@ func (o *Options) newProvider(ctx context.Context, mgr ctrl.Manager) (_ *control
 	}
 	if _, err := reference.WithName(o.imageMirror + "/etcd"); err != nil && o.imageMirror != "" {
 		return nil, fmt.Errorf("--image-mirror: write it as HOST[/PATH], with no scheme, tag or final slash: %w", err)
+	}
+	if o.policyFile != "" {
+		if err := policyfile.CarryOver(ctx, provider.Client, provider.APIReader, o.policyFile, provider.ManagerNamespace); err != nil {
+			return nil, err
+		}
 	}
 	if provider.Local.ID, err = supercluster.Identify(ctx, provider.APIReader); err != nil {
 		return nil, err

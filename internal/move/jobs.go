@@ -10,6 +10,7 @@ import (
 const retryPause = 3 * time.Second
 
 // Jobs runs transfers beside the reconcilers, one at a time for each tenant. It holds nothing that a restart would miss.
+// It knows a tenant by its owner, the "namespace/name" of its NestedCluster, since any author can copy a tenantID.
 type Jobs struct {
 	mu   sync.Mutex
 	jobs map[string]*job
@@ -32,10 +33,10 @@ type Progress struct {
 }
 
 // Progress returns the state of a tenant's transfer, or the zero value if none was started.
-func (j *Jobs) Progress(tenantID string) Progress {
+func (j *Jobs) Progress(owner string) Progress {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if current := j.jobs[tenantID]; current != nil {
+	if current := j.jobs[owner]; current != nil {
 		return current.Progress
 	}
 	return Progress{}
@@ -48,10 +49,10 @@ func (j *Jobs) Start(ctx context.Context, transfer Transfer, changed func()) {
 	if j.jobs == nil {
 		j.jobs = map[string]*job{}
 	}
-	current := j.jobs[transfer.Target.ID]
+	current := j.jobs[transfer.Target.Owner]
 	if current == nil {
 		current = &job{Progress: Progress{Stage: "Connecting to the source"}}
-		j.jobs[transfer.Target.ID] = current
+		j.jobs[transfer.Target.Owner] = current
 	} else if current.Busy {
 		return
 	}
@@ -81,13 +82,13 @@ func (j *Jobs) Start(ctx context.Context, transfer Transfer, changed func()) {
 }
 
 // Forget stops a tenant's transfer, and reports whether it has ended.
-func (j *Jobs) Forget(tenantID string) bool {
+func (j *Jobs) Forget(owner string) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if current := j.jobs[tenantID]; current != nil && current.Busy {
+	if current := j.jobs[owner]; current != nil && current.Busy {
 		current.stop()
 		return false
 	}
-	delete(j.jobs, tenantID)
+	delete(j.jobs, owner)
 	return true
 }

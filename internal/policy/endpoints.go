@@ -14,8 +14,7 @@ var externalDNSNames = []string{"external-dns.alpha.kubernetes.io/hostname", "ex
 
 // ClaimsName reports whether an endpoint has a shared controller send its host name to the tenant.
 func ClaimsName(endpoint infrav1.Endpoint) bool {
-	return endpoint.Type.Routed() || endpoint.Type != infrav1.EndpointClusterIP &&
-		slices.ContainsFunc(externalDNSNames, func(key string) bool { return endpoint.Annotations[key] != "" })
+	return endpoint.Type.Routed() || slices.ContainsFunc(externalDNSNames, func(key string) bool { return endpoint.Annotations[key] != "" })
 }
 
 // CheckEndpoint checks the type and the host of an endpoint.
@@ -30,9 +29,8 @@ func (p Policy) CheckEndpoint(endpoint infrav1.Endpoint, host string) (problems 
 	return problems
 }
 
-// CheckAnnotations returns the annotations of an endpoint with this host that are allowed, and a problem for each other.
-func (p Policy) CheckAnnotations(annotations map[string]string, host string) (allowed map[string]string, problems []Problem) {
-	allowed = map[string]string{}
+// CheckAnnotations checks the annotations of an endpoint with this host.
+func (p Policy) CheckAnnotations(annotations map[string]string, host string) (problems []Problem) {
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {
 		field, isName := "spec.endpoint.annotations["+key+"]", slices.Contains(externalDNSNames, key)
 		switch value := annotations[key]; {
@@ -42,11 +40,9 @@ func (p Policy) CheckAnnotations(annotations map[string]string, host string) (al
 			problems = append(problems, Problem{field, "any name but the tenant's own may be another's; set it and spec.endpoint.host to the same name"})
 		case isName && !p.inDomains(host):
 			problems = append(problems, p.outsideDomains(field, host))
-		default:
-			allowed[key] = value
 		}
 	}
-	return allowed, problems
+	return problems
 }
 
 func (p Policy) inDomains(host string) bool {

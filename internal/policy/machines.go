@@ -59,7 +59,7 @@ func (p Policy) CheckMachine(storageClass string, placement infrav1.Placement) (
 	checkClass("placement.runtimeClassName", placement.RuntimeClassName, "runtimeClasses", append([]string{p.Placement.RuntimeClassName}, p.RuntimeClasses...)...)
 	for _, key := range slices.Sorted(maps.Keys(placement.NodeSelector)) {
 		if want, set := p.Placement.NodeSelector[key]; set && placement.NodeSelector[key] != want {
-			problems = append(problems, Problem{"placement.nodeSelector[" + key + "]", fmt.Sprintf("%s sets it to %q; remove it", p, want)})
+			problems = append(problems, Problem{"placement.nodeSelector[" + key + "]", fmt.Sprintf("%s sets it to %q; leave it to the policy", p, want)})
 		}
 	}
 	for i, toleration := range placement.Tolerations {
@@ -69,6 +69,17 @@ func (p Policy) CheckMachine(storageClass string, placement infrav1.Placement) (
 			problems = append(problems, Problem{field, "it would tolerate every taint; give it a key"})
 		case !p.tolerable(toleration.Key):
 			problems = append(problems, p.notAllowed(field, "the key "+toleration.Key, "tolerableTaints", p.TolerableTaints))
+		}
+	}
+	return problems
+}
+
+// CheckRunningMachine is like CheckMachine for a machine that has been placed. It also finds one outside the policy's nodes.
+func (p Policy) CheckRunningMachine(storageClass string, placement infrav1.Placement) []Problem {
+	problems := p.CheckMachine(storageClass, placement)
+	for _, key := range slices.Sorted(maps.Keys(p.Placement.NodeSelector)) {
+		if _, has := placement.NodeSelector[key]; !has {
+			problems = append(problems, Problem{"placement.nodeSelector[" + key + "]", fmt.Sprintf("%s sets it for new machines; roll the machines out", p)})
 		}
 	}
 	return problems

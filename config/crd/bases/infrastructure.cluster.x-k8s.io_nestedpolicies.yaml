@@ -630,11 +630,18 @@ spec:
                       - type: integer
                       - type: string
                       maxLength: 64
-                      pattern: ^[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                      minimum: 0
+                      pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                       x-kubernetes-int-or-string: true
                     description: quota has the hard limits of the namespace's ResourceQuota.
                       Each replaces the built-in limit of its name.
+                    maxProperties: 128
                     type: object
+                    x-kubernetes-validations:
+                    - message: a ResourceQuota has no such limit; write each name
+                        as Kubernetes does, such as pods, requests.memory or count/ingresses.networking.k8s.io
+                      rule: self.all(name, name.matches('^((requests[.]|limits[.])?(cpu|memory|ephemeral-storage)|(requests[.])?hugepages-.+|requests[.]storage|pods|resourcequotas|services([.]nodeports|[.]loadbalancers)?|replicationcontrollers|secrets|configmaps|persistentvolumeclaims)$')
+                        || name.contains('/') && !format.qualifiedName().validate(name).hasValue())
                 type: object
               imageRepositories:
                 description: |-
@@ -1633,11 +1640,18 @@ spec:
                       - type: integer
                       - type: string
                       maxLength: 64
-                      pattern: ^[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                      minimum: 0
+                      pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
                       x-kubernetes-int-or-string: true
                     description: quota has the hard limits of each tenant's ResourceQuota.
                       Each replaces the built-in limit of its name.
+                    maxProperties: 128
                     type: object
+                    x-kubernetes-validations:
+                    - message: a ResourceQuota has no such limit; write each name
+                        as Kubernetes does, such as pods, requests.memory or count/ingresses.networking.k8s.io
+                      rule: self.all(name, name.matches('^((requests[.]|limits[.])?(cpu|memory|ephemeral-storage)|(requests[.])?hugepages-.+|requests[.]storage|pods|resourcequotas|services([.]nodeports|[.]loadbalancers)?|replicationcontrollers|secrets|configmaps|persistentvolumeclaims)$')
+                        || name.contains('/') && !format.qualifiedName().validate(name).hasValue())
                   runtimeClasses:
                     description: runtimeClasses are those that a pod may name, beside
                       the one in placement. "*" allows all.

@@ -24,6 +24,7 @@ import (
 	"github.com/capn-provider/capn/internal/kubeadm/bootstrapdata"
 	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/podrender"
+	"github.com/capn-provider/capn/internal/policy"
 )
 
 // EnsureRendered creates the machine's replica, unless it has one. A machine is rendered once, and later managers run
@@ -35,7 +36,7 @@ func EnsureRendered(ctx context.Context, s *scope.Machine) error {
 		}
 		return s.Replica.MarkOwned(ctx)
 	}
-	rendered, init, err := Render(ctx, s)
+	rendered, init, err := render(ctx, s, &s.Policy)
 	if err != nil {
 		return err
 	}
@@ -86,8 +87,13 @@ func checkEtcdPrefix(ctx context.Context, s *scope.Machine, rendered *podrender.
 }
 
 // Render turns the machine's bootstrap data into pods, and reports whether that data is for kubeadm init. It takes its
-// input from the management cluster alone, because a tenant's administrators can edit kubeadm-config.
+// input from the management cluster alone, because a tenant's administrators can edit kubeadm-config. It is for a
+// machine that exists already, so the policy has no say, and no pod may be created from the result.
 func Render(ctx context.Context, s *scope.Machine) (_ *podrender.Machine, init bool, _ error) {
+	return render(ctx, s, nil)
+}
+
+func render(ctx context.Context, s *scope.Machine, rules *policy.Policy) (_ *podrender.Machine, init bool, _ error) {
 	bootstrap := s.Machine.Spec.Bootstrap
 	if bootstrap.ConfigRef.Kind != "KubeadmConfig" {
 		return nil, false, health.Fault(infrav1.UnsupportedReason, "spec.bootstrap.configRef of Machine %s must name a KubeadmConfig; use a KubeadmControlPlane", s.Machine.Name)
@@ -138,7 +144,7 @@ func Render(ctx context.Context, s *scope.Machine) (_ *podrender.Machine, init b
 		AgentImage:         s.AgentImage,
 		ImageMirror:        s.ImageMirror,
 		Metrics:            len(s.Policy.HostNamespace.MetricsFrom) > 0,
-		Policy:             &s.Policy,
+		Policy:             rules,
 	})
 	if err != nil {
 		return nil, false, invalid(err)

@@ -44,7 +44,7 @@ func (s *Tenant) Host() host.Tenant {
 		APIReader: s.Super.APIReader,
 		ID:        s.NestedCluster.Spec.TenantID,
 		Namespace: s.NestedCluster.Spec.HostNamespace,
-		Owner:     client.ObjectKeyFromObject(s.NestedCluster).String(),
+		Owner:     s.Owner(),
 	}
 	if s.Cluster != nil {
 		tenant.Cluster = client.ObjectKeyFromObject(s.Cluster)
@@ -54,6 +54,9 @@ func (s *Tenant) Host() host.Tenant {
 	}
 	return tenant
 }
+
+// Owner returns the "namespace/name" of the NestedCluster.
+func (s *Tenant) Owner() string { return client.ObjectKeyFromObject(s.NestedCluster).String() }
 
 // Workloads is like Host, for the namespace in which the pods of virtual workers run.
 func (s *Tenant) Workloads() host.Workloads { return s.Host().Workloads(s.Policy.Workloads) }

@@ -12,6 +12,7 @@ import (
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/podrender"
+	"github.com/capn-provider/capn/internal/policy"
 )
 
 // Stand-ins for what only a running management cluster would decide.
@@ -43,6 +44,8 @@ func (j *job) input() (podrender.Input, bool) {
 		return podrender.Input{}, false
 	}
 	meta, clusterValues := j.cluster()
+	settings := j.machineSettings(cmp.Or(spec.MachineTemplate.Spec.InfrastructureRef.Name, spec.MachineTemplate.InfrastructureRef.Name))
+	settings.Placement = policy.BuiltIn(j.opts.ImageMirror).Place(settings.Placement) // only the manager knows what the policy refuses
 	return podrender.Input{
 		Cluster: &clusterv1.Cluster{
 			ObjectMeta: meta,
@@ -53,7 +56,7 @@ func (j *job) input() (podrender.Input, bool) {
 			ObjectMeta: metav1.ObjectMeta{Namespace: meta.Namespace, Name: j.name() + machineSuffix},
 			Spec:       clusterv1.MachineSpec{Version: j.version(cmp.Or(spec.Version, clusterValues.Topology.Version))},
 		},
-		Settings:      j.machineSettings(cmp.Or(spec.MachineTemplate.Spec.InfrastructureRef.Name, spec.MachineTemplate.InfrastructureRef.Name)),
+		Settings:      settings,
 		Config:        config,
 		Init:          true,
 		SuperIPFamily: corev1.IPv4Protocol,

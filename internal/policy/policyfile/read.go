@@ -1,4 +1,4 @@
-package policy
+package policyfile
 
 import (
 	"bufio"
@@ -13,11 +13,12 @@ import (
 	"sigs.k8s.io/yaml"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/policy"
 )
 
-// ReadFile returns the rules that mean what a policy file of the first release meant, or nil if there is no such file.
+// read returns the rules that mean what the file meant, or nil if the operator has none.
 // A misspelt field or a second document is an error, since it would lift a limit.
-func ReadFile(path string) (*infrav1.PolicyRules, error) {
+func read(path string) (*infrav1.PolicyRules, error) {
 	// This is how a kubelet mounts an optional ConfigMap that does not exist. One with a misspelt key is not empty.
 	if keys, err := os.ReadDir(filepath.Join(filepath.Dir(path), "..data")); err == nil && len(keys) == 0 {
 		return nil, nil
@@ -55,7 +56,7 @@ func parse(text []byte) (found *infrav1.PolicyRules, _ error) {
 func rewriteEmptyLists(rules *infrav1.PolicyRules) {
 	for _, list := range []*[]string{&rules.ImageRepositories, &rules.PriorityClasses, &rules.StorageClasses, &rules.Endpoints.Domains, &rules.Endpoints.Annotations} {
 		if *list != nil && len(*list) == 0 {
-			*list = []string{All}
+			*list = []string{policy.All}
 		}
 	}
 	if len(rules.Endpoints.Types) == 0 {
