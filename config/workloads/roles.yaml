@@ -9,7 +9,7 @@ rules:
     resources: [pods, configmaps, secrets, services, persistentvolumeclaims]
     verbs: [get, list, watch, create, update, delete]
   - {apiGroups: [""], resources: [pods/status, pods/ephemeralcontainers], verbs: [update]}
-  - {apiGroups: [""], resources: [events], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [events, resourcequotas], verbs: [list, watch]}
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch, create, update, delete]}
   - {apiGroups: [networking.k8s.io], resources: [ingresses, networkpolicies], verbs: [list, watch, create, update, delete]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch, create, update, delete]}

@@ -32,6 +32,10 @@ func (r *renderer) sizings() map[string]sizing {
 	}
 }
 
+// syncerMemoryLimit is the syncer's default, unless it requests more. A tenant decides how large its syncer grows, since
+// that caches the tenant's Secrets and ConfigMaps.
+const syncerMemoryLimit = "2Gi"
+
 // placeholder is a static pod's request. It gives a JSON patch something to replace, and nobody would ask for it.
 const placeholder = "1n"
 
@@ -72,6 +76,10 @@ func (r *renderer) resources(container, patchField string, patched corev1.Resour
 		if !slices.Contains(given, name) {
 			requests[name] = resource.MustParse(quantity)
 		}
+	}
+	if _, limited := limits[corev1.ResourceMemory]; container == names.Syncer && !limited {
+		limits[corev1.ResourceMemory] = slices.MaxFunc([]resource.Quantity{resource.MustParse(syncerMemoryLimit), requests[corev1.ResourceMemory]},
+			func(a, b resource.Quantity) int { return a.Cmp(b) })
 	}
 	if len(limits) == 0 {
 		limits = nil

@@ -11,6 +11,7 @@ import (
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/podrender"
+	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
 func withVirtualWorkers(in *podrender.Input) {
@@ -60,4 +61,19 @@ func TestWorkerHasItsLabelsTaintsAndCapacity(t *testing.T) {
 	in.Settings.Capacity[corev1.ResourcePods] = resource.MustParse("1.5")
 	_, err = podrender.Worker(in)
 	assert.ErrorContains(t, err, "NestedMachine.spec.capacity[pods]")
+}
+
+func TestSyncerHasAMemoryLimit(t *testing.T) {
+	memory := func(quantity string) corev1.ResourceList {
+		return corev1.ResourceList{corev1.ResourceMemory: resource.MustParse(quantity)}
+	}
+	for want, settings := range map[string]infrav1.Resources{"2Gi": {}, "3Gi": {Requests: memory("3Gi")}, "1Gi": {Limits: memory("1Gi")}} {
+		nested := &infrav1.NestedCluster{}
+		nested.Spec.Workers.Virtual.SyncerResources = settings
+
+		syncer, err := podrender.Syncer(nested, translate.Config{}, &corev1.Pod{}, "example.com/capn")
+
+		require.NoError(t, err)
+		assert.Equal(t, want, syncer.Pod.Spec.Containers[0].Resources.Limits.Memory().String())
+	}
 }

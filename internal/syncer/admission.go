@@ -9,68 +9,18 @@ import (
 	"slices"
 
 	admissionv1 "k8s.io/api/admission/v1"
-	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	storagenames "k8s.io/apiserver/pkg/storage/names"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capn-provider/capn/internal/objects"
 	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
-const admissionPath = "/services"
-
-// addAdmission serves and registers a webhook that has the super cluster allocate a Service's address and ports before the
-// tenant stores it.
-func (s *syncer) addAdmission(context.Context) error {
-	s.manager.GetWebhookServer().Register(admissionPath, &admission.Webhook{Handler: admission.HandlerFunc(s.admit)})
-	if err := s.manager.AddReadyzCheck("admission", s.webhookRegistered); err != nil {
-		return err
-	}
-	key := client.ObjectKey{Name: component}
-	return s.run("admission", 1, s.registerWebhook, atStart(key),
-		on(s.tenant, &registrationv1.MutatingWebhookConfiguration{}, only[*registrationv1.MutatingWebhookConfiguration](key)))
-}
-
-// webhookRegistered is a readiness check that fails until the tenant's webhook leads to this syncer. A restored tenant may
-// still name another tenant's syncer.
-func (s *syncer) webhookRegistered(request *http.Request) error {
-	var configuration registrationv1.MutatingWebhookConfiguration
-	if err := s.tenant.Get(request.Context(), client.ObjectKey{Name: component}, &configuration); err != nil {
-		return err
-	}
-	if hooks := configuration.Webhooks; len(hooks) == 0 || ptr.Deref(hooks[0].ClientConfig.URL, "") != s.AdmissionURL+admissionPath {
-		return errors.New("the tenant's webhook does not lead here")
-	}
-	return nil
-}
-
-func (s *syncer) registerWebhook(ctx context.Context, key client.ObjectKey) error {
-	configuration := &registrationv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: key.Name}}
-	_, err := controllerutil.CreateOrUpdate(ctx, s.tenant, configuration, func() error {
-		// With every default filled in, so that a stored one compares equal.
-		configuration.Webhooks = []registrationv1.MutatingWebhook{{
-			Name:         "services.capn.cluster.x-k8s.io",
-			ClientConfig: registrationv1.WebhookClientConfig{URL: new(s.AdmissionURL + admissionPath), CABundle: s.AdmissionCA},
-			Rules: []registrationv1.RuleWithOperations{{
-				Operations: []registrationv1.OperationType{registrationv1.Create, registrationv1.Update},
-				Rule:       registrationv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"services"}, Scope: new(registrationv1.AllScopes)},
-			}},
-			MatchConditions: []registrationv1.MatchCondition{{Name: "spec-changes", Expression: "oldObject == null || object.spec != oldObject.spec"}},
-			FailurePolicy:   new(registrationv1.Fail), MatchPolicy: new(registrationv1.Equivalent), SideEffects: new(registrationv1.SideEffectClassNoneOnDryRun),
-			NamespaceSelector: &metav1.LabelSelector{}, ObjectSelector: &metav1.LabelSelector{}, TimeoutSeconds: new(int32(10)),
-			ReinvocationPolicy: new(registrationv1.NeverReinvocationPolicy), AdmissionReviewVersions: []string{"v1"},
-		}}
-		return nil
-	})
-	return client.IgnoreAlreadyExists(err)
-}
-
+// admit answers an API server that is about to store a Service.
 func (s *syncer) admit(ctx context.Context, request admission.Request) admission.Response {
 	service := &corev1.Service{}
 	if err := json.Unmarshal(request.Object.Raw, service); err != nil {

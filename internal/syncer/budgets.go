@@ -10,12 +10,12 @@ import (
 )
 
 // addBudgets copies PodDisruptionBudgets, each with a plain number of pods. The super cluster cannot see the controllers
-// whose scale the other forms need.
+// whose scale the other forms need. No copy protects a pod that has held up a drain for too long.
 func (s *syncer) addBudgets(context.Context) error {
 	m := mirror[*policyv1.PodDisruptionBudget]{syncer: s, kind: &policyv1.PodDisruptionBudget{}}
 	m.down = func(_ context.Context, copied, original *policyv1.PodDisruptionBudget) error {
 		copied.Spec = policyv1.PodDisruptionBudgetSpec{
-			Selector:                   translate.Selector(original.Spec.Selector, original.Namespace),
+			Selector:                   translate.WithoutOverduePods(translate.Selector(original.Spec.Selector, original.Namespace)),
 			MinAvailable:               new(intstr.FromInt32(original.Status.DesiredHealthy)),
 			UnhealthyPodEvictionPolicy: original.Spec.UnhealthyPodEvictionPolicy,
 		}
@@ -23,6 +23,9 @@ func (s *syncer) addBudgets(context.Context) error {
 			copied.Spec.MinAvailable = least
 		}
 		return nil
+	}
+	m.withdraw = func(copied, _ *policyv1.PodDisruptionBudget) {
+		copied.Spec.Selector = translate.WithoutOverduePods(copied.Spec.Selector)
 	}
 	return m.start("poddisruptionbudgets", m.sync)
 }

@@ -137,7 +137,11 @@ func (s *syncer) planUnbound(ctx context.Context, reader volumeReader, claim, co
 	if err != nil {
 		return nil, err
 	}
-	awaitsPod := copied == nil && len(users) == 0 && !s.BindsAtOnce(claim)
+	used, err := s.anyOnWorker(ctx, users)
+	if err != nil {
+		return nil, err
+	}
+	awaitsPod := copied == nil && !used && !s.BindsAtOnce(claim)
 	if claim.Spec.VolumeName != "" {
 		named, err := reader.volume(ctx, claim.Spec.VolumeName)
 		switch {

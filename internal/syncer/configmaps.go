@@ -4,7 +4,6 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capn-provider/capn/internal/syncer/translate"
@@ -12,16 +11,20 @@ import (
 
 const byConfigMap = "configMap"
 
+// configMapsOf names the ConfigMaps that a pod reads, once it has a node.
 func configMapsOf(pod *corev1.Pod) []string {
+	if pod.Spec.NodeName == "" {
+		return nil
+	}
 	configMaps, _ := translate.Uses(pod)
 	return configMaps
 }
 
-// addConfigMaps copies the ConfigMaps that a pod uses.
+// addConfigMaps copies the ConfigMaps that a pod on a worker uses.
 func (s *syncer) addConfigMaps(ctx context.Context) error {
 	m := mirror[*corev1.ConfigMap]{syncer: s, kind: &corev1.ConfigMap{}, down: func(ctx context.Context, copied, original *corev1.ConfigMap) error {
 		copied.Data, copied.BinaryData = original.Data, original.BinaryData
-		return s.usedBy(ctx, &corev1.PodList{}, byConfigMap, original)
+		return s.usedByPod(ctx, byConfigMap, original)
 	}}
 	s.configMaps = m.sync
 	return firstError(
@@ -44,11 +47,17 @@ func inSameNamespace[T client.Object](names func(T) []string) func(context.Conte
 	}
 }
 
-// usedBy checks that the index has a user of the object, and returns errUnwanted if it has none.
-func (s *syncer) usedBy(ctx context.Context, users client.ObjectList, index string, used client.Object) error {
-	err := s.tenant.List(ctx, users, client.InNamespace(used.GetNamespace()), client.MatchingFields{index: used.GetName()}, client.Limit(1), client.UnsafeDisableDeepCopy)
-	if err == nil && meta.LenList(users) == 0 {
-		return errUnwanted
+// usedByPod checks that the index has a pod on a worker that uses the object, and returns errUnwanted if it has none.
+func (s *syncer) usedByPod(ctx context.Context, index string, used client.Object) error {
+	// Every pod of a namespace uses kube-root-ca.crt, and the first nearly always settles the matter.
+	for _, limit := range []client.Limit{1, 0} {
+		var pods corev1.PodList
+		if err := s.tenant.List(ctx, &pods, client.InNamespace(used.GetNamespace()), client.MatchingFields{index: used.GetName()}, limit, client.UnsafeDisableDeepCopy); err != nil {
+			return err
+		}
+		if found, err := s.anyOnWorker(ctx, pods.Items); found || err != nil {
+			return err
+		}
 	}
-	return err
+	return errUnwanted
 }

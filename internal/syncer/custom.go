@@ -36,7 +36,7 @@ func (s *syncer) addCustomResources(context.Context) error {
 			},
 		}
 		m.kind.SetGroupVersionKind(schema.GroupVersionKind(listed))
-		if err := m.start(listed.Kind+"."+listed.Group, m.sync); err != nil {
+		if err := firstError(apart.countCustom(m.kind), m.start(listed.Kind+"."+listed.Group, m.sync)); err != nil {
 			return err
 		}
 	}

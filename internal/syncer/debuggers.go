@@ -23,9 +23,9 @@ func (s *syncer) addDebugger(ctx context.Context, pod, copied *corev1.Pod, nodeI
 	debugger, err := s.Debugger(pod, i, podContext)
 	if err == nil {
 		copied.Spec.EphemeralContainers = append(copied.Spec.EphemeralContainers, debugger)
-		err = s.super.SubResource("ephemeralcontainers").Update(ctx, copied)
+		err = metered{s.super.Client, s.ledger}.updateDebuggers(ctx, copied)
 	}
-	if !refused(err) {
+	if !refused(err) || isNoRoom(err) { // a debugger can wait for room
 		return err
 	}
 	message := inTenantsWords(err.Error(), client.ObjectKeyFromObject(pod))

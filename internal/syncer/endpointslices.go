@@ -22,6 +22,9 @@ func (s *syncer) addEndpointSlices(ctx context.Context) error {
 		obsolete: func(copied, original *discoveryv1.EndpointSlice) bool {
 			return copied.AddressType != original.AddressType
 		},
+		withdraw: func(copied, desired *discoveryv1.EndpointSlice) {
+			copied.Endpoints = alsoIn(copied.Endpoints, desired.Endpoints)
+		},
 	}
 	ofService := func(ctx context.Context, service *corev1.Service) []client.ObjectKey {
 		return s.keys(ctx, &discoveryv1.EndpointSliceList{}, client.InNamespace(service.Namespace), client.MatchingLabels{discoveryv1.LabelServiceName: service.Name})

@@ -54,8 +54,10 @@ func (s *syncer) run(name string, workers int, do job, sources ...source.Source)
 			return ctrl.Result{RequeueAfter: time.Duration(wait)}, nil
 		} else if apierrors.IsConflict(err) { // a cache is behind
 			return ctrl.Result{RequeueAfter: 100 * time.Millisecond}, nil
+		} else if err != nil {
+			return ctrl.Result{}, redactedError{err}
 		}
-		return ctrl.Result{}, err
+		return ctrl.Result{}, nil
 	}))
 }
 

@@ -3,6 +3,7 @@ package syncer
 import (
 	"context"
 	"errors"
+	"slices"
 
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -26,6 +27,9 @@ type mirror[T object] struct {
 	up func(original, copied T)
 	// obsolete, if set, is true of a copy that no update could put right.
 	obsolete func(copied, original T) bool
+	// withdraw, if set, is for a copy whose update was refused. It takes away what the copy must not go on doing, and
+	// makes it no larger.
+	withdraw func(copied, desired T)
 }
 
 // start runs a job, usually m.sync, for changes on either side and for the further sources.
@@ -65,12 +69,21 @@ func (m mirror[T]) match(ctx context.Context, original, copied T) error {
 	case absent(copied):
 		err = m.super.create(ctx, desired)
 	case !apiequality.Semantic.DeepEqual(copied, desired):
-		err = m.super.Update(ctx, desired)
+		if err = m.super.Update(ctx, desired); refused(err) && m.withdraw != nil {
+			err = firstError(m.super.update(ctx, copied, func() { m.withdraw(copied, desired) }), err)
+		}
 	}
 	if err != nil {
 		return m.report(original, err)
 	}
 	return m.show(ctx, original, desired)
+}
+
+// alsoIn removes from a list the items that the other lacks.
+func alsoIn[T any](list, other []T) []T {
+	return slices.DeleteFunc(list, func(item T) bool {
+		return !slices.ContainsFunc(other, func(wanted T) bool { return apiequality.Semantic.DeepEqual(item, wanted) })
+	})
 }
 
 func (m mirror[T]) show(ctx context.Context, original, copied T) error {

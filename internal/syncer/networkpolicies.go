@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capn-provider/capn/internal/syncer/translate"
@@ -16,6 +17,10 @@ func (s *syncer) addNetworkPolicies(context.Context) error {
 		namespaces, err := s.namespaces(ctx)
 		copied.Spec = s.NetworkPolicy(original.Namespace, original.Spec, namespaces)
 		return err
+	}
+	// A rule may allow what the tenant or the operator no longer does.
+	m.withdraw = func(copied, desired *networkingv1.NetworkPolicy) {
+		copied.Spec.Ingress, copied.Spec.Egress = alsoIn(copied.Spec.Ingress, desired.Spec.Ingress), alsoIn(copied.Spec.Egress, desired.Spec.Egress)
 	}
 	all := func(ctx context.Context, _ *corev1.Namespace) []client.ObjectKey {
 		return s.keys(ctx, &networkingv1.NetworkPolicyList{})
@@ -34,7 +39,7 @@ func (s *syncer) isolate(ctx context.Context, copied, pod *corev1.Pod) error {
 	for _, policy := range policies.Items {
 		if selects(&policy.Spec.PodSelector, pod) {
 			for _, direction := range policy.Spec.PolicyTypes {
-				copied.Labels[translate.IsolatedLabel(direction)] = "true"
+				metav1.SetMetaDataLabel(&copied.ObjectMeta, translate.IsolatedLabel(direction), "true")
 			}
 		}
 	}

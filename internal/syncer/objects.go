@@ -91,15 +91,15 @@ func isRefusal(err error) bool {
 
 // refused reports whether err is a verdict on the object, and not a failure to get one.
 func refused(err error) bool {
-	return isRefusal(err) || apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
+	return isRefusal(err) || isNoRoom(err) || apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
 }
 
-// inTenantsWords puts an object's own name in a message about its copy.
+// inTenantsWords puts an object's own name in a message about its copy, and removes what not all of a tenant's users may see.
 func inTenantsWords(message string, key client.ObjectKey) string {
-	return strings.ReplaceAll(message, translate.Name(key.Namespace, key.Name), key.Name)
+	return strings.ReplaceAll(withoutSecret(message), translate.Name(key.Namespace, key.Name), key.Name)
 }
 
-// report shows a refusal on the tenant's object. It returns what is worth trying again, since a quota may be raised.
+// report shows a refusal on the tenant's object. It returns what is worth trying again, since a quota or the budget may have room later.
 func (s *syncer) report(o client.Object, err error) error {
 	const maxNote = 1 << 10
 	if refused(err) {

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	apiequality "k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -43,6 +44,8 @@ func (s *syncer) syncPod(ctx context.Context, key client.ObjectKey) error {
 	switch {
 	case err != nil:
 		return err
+	case copied != nil && ptr.Deref(copied.DeletionGracePeriodSeconds, 0) > s.MaxGracePeriod(): // it is older than that limit
+		return s.deletePodCopy(ctx, copied, copied.DeletionGracePeriodSeconds)
 	case copied != nil && (pod == nil || !translate.Copies(copied, pod)):
 		return s.deletePodCopy(ctx, copied, copied.Spec.TerminationGracePeriodSeconds)
 	case pod == nil || pod.Spec.NodeName == "" || metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey):
@@ -55,7 +58,7 @@ func (s *syncer) syncPod(ctx context.Context, key client.ObjectKey) error {
 	case copied != nil:
 		return s.syncPodWithCopy(ctx, pod, copied, nodeIP(node))
 	case node == nil && pod.Status.StartTime != nil: // it ran on a Node that a restore has removed
-	case node == nil || node.Labels[infrav1.WorkerLabel] == "":
+	case !isWorker(node):
 		return nil
 	case pod.DeletionTimestamp == nil && translate.Ended(pod):
 		return nil
@@ -63,6 +66,28 @@ func (s *syncer) syncPod(ctx context.Context, key client.ObjectKey) error {
 		return s.createPodCopy(ctx, pod, nodeIP(node))
 	}
 	return s.endPod(ctx, pod)
+}
+
+func isWorker(node *corev1.Node) bool { return node != nil && node.Labels[infrav1.WorkerLabel] != "" }
+
+// anyOnWorker reports whether one of the pods has a copy, or is bound to a worker and is to get one.
+func (s *syncer) anyOnWorker(ctx context.Context, pods []corev1.Pod) (bool, error) {
+	for i := range pods {
+		pod := &pods[i]
+		node, err := objects.Find(ctx, &corev1.Node{}, client.ObjectKey{Name: pod.Spec.NodeName}, s.tenant)
+		if err != nil {
+			return false, err
+		} else if isWorker(node) && !translate.Ended(pod) && !metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey) {
+			return true, nil
+		}
+		copied, err := objects.Find(ctx, &corev1.Pod{}, s.copyKey(client.ObjectKeyFromObject(pod)), s.super)
+		if err != nil {
+			return false, err
+		} else if copied != nil && translate.Copies(copied, pod) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // yieldToNewPods returns a requeueAfter during a burst of new pods, which go before the work that can wait.
@@ -149,24 +174,44 @@ func (s *syncer) syncPodWithCopy(ctx context.Context, pod, copied *corev1.Pod, n
 		// As on any lost node, the pod is replaced but does not end, since its containers may still run.
 		return s.tenant.remove(ctx, pod)
 	}
-	var isolateErr error
-	err := s.super.update(ctx, copied, func() {
-		s.UpdatePod(copied, pod)
-		isolateErr = s.isolate(ctx, copied, pod)
-	})
-	if err = firstError(isolateErr, err); err == nil {
-		err = s.super.updateStatus(ctx, copied, func() { translate.PassGates(copied, pod) })
+	updateErr := s.updatePodCopy(ctx, pod, copied)
+	if updateErr != nil && !refused(updateErr) {
+		return updateErr
 	}
+	err := s.super.updateStatus(ctx, copied, func() { translate.PassGates(copied, pod) })
 	if err == nil {
 		err = s.addDebugger(ctx, pod, copied, nodeIP)
 	}
-	return s.report(pod, err)
+	return firstError(s.report(pod, err), s.report(pod, updateErr))
 }
 
-// deletePodCopy deletes a copy with a grace period. It never deletes by force, so a copy's name is free only once its
-// containers are gone.
+// updatePodCopy passes a pod's changes on to its copy. If they are refused, the copy still follows the tenant's
+// NetworkPolicies.
+func (s *syncer) updatePodCopy(ctx context.Context, pod, copied *corev1.Pod) error {
+	write := func(change func(*corev1.Pod)) error {
+		changed := clone(copied)
+		change(changed)
+		if err := s.isolate(ctx, changed, pod); err != nil || apiequality.Semantic.DeepEqual(copied, changed) {
+			return err
+		}
+		if err := s.super.Update(ctx, changed); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+		*copied = *changed
+		return nil
+	}
+	var refusal error
+	err := write(func(changed *corev1.Pod) { refusal = s.UpdatePod(changed, pod) })
+	if refused(err) {
+		return firstError(write(func(*corev1.Pod) {}), err)
+	}
+	return firstError(err, refusal)
+}
+
+// deletePodCopy deletes a copy with a grace period, up to the operator's limit. It never deletes by force, so a copy's name
+// is free only once its containers are gone.
 func (s *syncer) deletePodCopy(ctx context.Context, copied *corev1.Pod, grace *int64) error {
-	seconds := max(1, ptr.Deref(grace, corev1.DefaultTerminationGracePeriodSeconds))
+	seconds := min(max(1, ptr.Deref(grace, corev1.DefaultTerminationGracePeriodSeconds)), s.MaxGracePeriod())
 	if !translate.NeedsDeletion(copied, seconds) {
 		return nil
 	}

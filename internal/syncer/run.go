@@ -49,14 +49,14 @@ func load() (options Options, err error) {
 	if err := errors.Join(json.Unmarshal(text, &options.Config), superErr, caErr); err != nil {
 		return options, err
 	}
-	// One tenant's burst must leave the super cluster's API to the others.
-	options.Super.QPS, options.Super.Burst, options.Super.UserAgent = 500, 1000, component
+	options.Super.UserAgent = component
 	options.Tenant = &rest.Config{
 		Host: fmt.Sprintf("https://%s:%d", names.ServiceDNS(names.EndpointService, options.HostNamespace), names.EndpointPort),
 		QPS:  -1, UserAgent: component, TLSClientConfig: agentconfig.ClientTLS(translate.ClientCert),
 	}
 	options.AdmissionURL = fmt.Sprintf("https://%s:%d", names.ServiceDNS(names.Syncer, options.HostNamespace), names.SyncerPort)
 	options.Reservation = time.Minute // an API server's limit for a request
+	options.Handover = time.Minute    // a Deployment stops the old pod within seconds of the new one's readiness
 	options.Manager = ctrl.Options{
 		HealthProbeBindAddress: fmt.Sprintf(":%d", names.SyncerHealthPort),
 		WebhookServer: webhook.NewServer(webhook.Options{

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/http"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -33,8 +35,14 @@ import (
 // The suite has two real API servers and one syncer, under its shipped RBAC. The tests play kubelet and controllers.
 var tenant, super = &site{}, &site{}
 
-// probeAddress is where the syncer says whether it is ready.
-var probeAddress string
+var (
+	// probeAddress is where the syncer says whether it is ready.
+	probeAddress string
+	serving      = envtest.WebhookInstallOptions{LocalServingHost: "127.0.0.1"}
+	stopSyncer   = func() {}
+	// replacedBy is the last test that replaced the syncer.
+	replacedBy *testing.T
+)
 
 const (
 	apiAddress  = "10.0.0.2"
@@ -78,32 +86,72 @@ func TestMain(m *testing.M) {
 		testenv.Kubectl(t, env, []string{"apply", "-f", strings.Join(manifests, ",")}, []string{"wait", "--for=condition=Established", "crd", "--all"})
 	}
 
-	serving := envtest.WebhookInstallOptions{LocalServingHost: "127.0.0.1"}
+	require.NoError(t, super.Create(context.Background(), &corev1.LimitRange{
+		ObjectMeta: metav1.ObjectMeta{Namespace: config.Namespace, Name: "default"},
+		Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{{
+			Type: corev1.LimitTypeContainer, Default: config.Policy.DefaultResources.Limits, DefaultRequest: config.Policy.DefaultResources.Requests,
+		}}},
+	}))
+
 	require.NoError(t, serving.PrepWithoutInstalling())
 	defer serving.Cleanup() //nolint:errcheck // the run is over
-	limited := rest.CopyConfig(super.config)
-	limited.Impersonate.UserName = "syncer"
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	probeAddress = free.Addr().String()
 	require.NoError(t, free.Close())
-	ctx, stop := context.WithCancel(context.Background())
-	defer stop()
-	manager, err := syncer.Setup(ctx, syncer.Options{
-		Config: config, Tenant: tenant.config, Super: limited, Reservation: reservation,
-		AdmissionURL: fmt.Sprintf("https://127.0.0.1:%d", serving.LocalServingPort), AdmissionCA: serving.LocalServingCAData,
+	startSyncer(t, func(*syncer.Options) {})
+	defer func() { stopSyncer() }()
+	m.Run()
+}
+
+func admissionURL() string { return fmt.Sprintf("https://127.0.0.1:%d", serving.LocalServingPort) }
+
+// startSyncer stops the syncer that is running, and starts one with changed options.
+func startSyncer(t require.TestingT, change func(*syncer.Options)) {
+	stopSyncer()
+	limited := rest.CopyConfig(super.config)
+	limited.Impersonate.UserName = "syncer"
+	options := syncer.Options{
+		Config: config, Tenant: tenant.config, Super: limited, Reservation: reservation, Handover: time.Hour,
+		AdmissionURL: admissionURL(), AdmissionCA: serving.LocalServingCAData,
 		Manager: ctrl.Options{
 			HealthProbeBindAddress: probeAddress,
 			WebhookServer:          webhook.NewServer(webhook.Options{Host: "127.0.0.1", Port: serving.LocalServingPort, CertDir: serving.LocalServingCertDir}),
 		},
-	})
+	}
+	change(&options)
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	stopSyncer = func() {
+		cancel()
+		running.Wait()
+	}
+	manager, err := syncer.Setup(ctx, options)
 	require.NoError(t, err)
-	go func() { assert.NoError(t, manager.Start(ctx)) }()
+	running.Go(func() { assert.NoError(t, manager.Start(ctx)) })
 	eventually(t, func(c *assert.CollectT) {
-		probe := decode[corev1.Service](c, "default", `{metadata: {name: probe}, spec: {ports: [{port: 80}], externalIPs: [192.0.2.9]}}`)
-		require.ErrorContains(c, tenant.Create(ctx, probe, client.DryRunAll), "spec.externalIPs")
+		require.ErrorContains(c, probeWebhook(c), "spec.externalIPs")
+		response, err := http.Get("http://" + probeAddress + "/readyz")
+		require.NoError(c, err)
+		require.NoError(c, response.Body.Close())
+		require.Equal(c, http.StatusOK, response.StatusCode)
 	})
-	m.Run()
+}
+
+// replaceSyncer runs a syncer with changed options until the test ends. The test must not be parallel.
+func replaceSyncer(t *testing.T, change func(*syncer.Options)) {
+	t.Helper()
+	if replacedBy != t {
+		replacedBy = t
+		t.Cleanup(func() { startSyncer(t, func(*syncer.Options) {}) })
+	}
+	startSyncer(t, change)
+}
+
+// probeWebhook returns the answer to a Service that the webhook refuses for its spec.externalIPs.
+func probeWebhook(t require.TestingT) error {
+	probe := decode[corev1.Service](t, "default", `{metadata: {name: probe}, spec: {ports: [{port: 80}], externalIPs: [192.0.2.9]}}`)
+	return tenant.Create(context.Background(), probe, client.DryRunAll)
 }
 
 func eventually(t require.TestingT, check func(c *assert.CollectT)) {
@@ -126,6 +174,10 @@ type pointer[T any] interface {
 // newNamespace also makes the test parallel.
 func newNamespace(t *testing.T) string {
 	t.Parallel()
+	return newSerialNamespace(t)
+}
+
+func newSerialNamespace(t *testing.T) string {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "t-"}}
 	require.NoError(t, tenant.Create(t.Context(), namespace))
 	return namespace.Name

@@ -37,6 +37,8 @@ type Options struct {
 	AdmissionCA  []byte
 	// Reservation is how long a write of a Service may take after its admission.
 	Reservation time.Duration
+	// Handover is how long after this syncer's start the one that it replaces may still serve.
+	Handover time.Duration
 }
 
 // side is one of the two clusters.
@@ -51,6 +53,7 @@ type syncer struct {
 	tenant, super side
 	manager       ctrl.Manager
 	events        events.EventRecorder
+	ledger        *ledger
 
 	// configMaps and secrets are the jobs that bring one copy up to date.
 	configMaps, secrets job
@@ -65,9 +68,9 @@ func Setup(ctx context.Context, options Options) (ctrl.Manager, error) {
 		return nil, err
 	}
 	for _, add := range []func(context.Context) error{
-		s.addPods, s.addTokens, s.addConfigMaps, s.addSecrets, s.addClaims, s.addVolumes, s.addStorageClasses, s.addBudgets,
+		s.addLedger, s.addPods, s.addTokens, s.addConfigMaps, s.addSecrets, s.addClaims, s.addVolumes, s.addStorageClasses, s.addBudgets,
 		s.addServices, s.addAdmission, s.addAPIService, s.addEndpointSlices, s.addIngresses, s.addNetworkPolicies, s.addDNS,
-		s.addCustomResources, s.addEvents,
+		s.addRuntimeClasses, s.addCustomResources, s.addEvents, s.addQuota,
 	} {
 		if err := add(ctx); err != nil {
 			return nil, fmt.Errorf("setting up the syncer: %w", err)
@@ -83,7 +86,9 @@ func connect(options Options) (*syncer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the tenant: %w", err)
 	}
-	return (&syncer{Options: options, manager: manager, events: manager.GetEventRecorder(component)}).withOwnCaches()
+	limits := options.Policy.Syncer
+	options.Super = throttled(options.Super, limits.RequestsPerSecond)
+	return (&syncer{Options: options, manager: manager, events: manager.GetEventRecorder(component), ledger: newLedger(limits.StoredBytes.Value())}).withOwnCaches()
 }
 
 // withOwnCaches returns a syncer with caches of its own, so that no other can hold it up. A job starts only once every kind
@@ -101,7 +106,8 @@ func (s *syncer) withOwnCaches() (*syncer, error) {
 		&corev1.Secret{}: {Field: fields.OneTermNotEqualSelector("type", "helm.sh/release.v1")}, // large, and of no use to a pod
 	}})
 	super, superErr := open(s.Super, cache.Options{DefaultNamespaces: map[string]cache.Config{s.Namespace: {}}})
-	return &syncer{Options: s.Options, manager: s.manager, events: s.events, tenant: tenant, super: super}, errors.Join(tenantErr, superErr)
+	super.Client = metered{super.Client, s.ledger}
+	return &syncer{Options: s.Options, manager: s.manager, events: s.events, ledger: s.ledger, tenant: tenant, super: super}, errors.Join(tenantErr, superErr)
 }
 
 func (s *syncer) ready(request *http.Request) error {

@@ -19,12 +19,8 @@ import (
 	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
-const (
-	// maxTokenAge is when a kubelet renews a token however long it lasts.
-	maxTokenAge = 24 * time.Hour
-	// digestAnnotation shows whether a Secret still holds the tokens that were issued.
-	digestAnnotation = "capn.cluster.x-k8s.io/digest"
-)
+// maxTokenAge is when a kubelet renews a token however long it lasts.
+const maxTokenAge = 24 * time.Hour
 
 // addTokens keeps each pod's service account tokens in a Secret that its copy owns.
 func (s *syncer) addTokens(context.Context) error {
@@ -66,7 +62,7 @@ func (s *syncer) syncTokens(ctx context.Context, copyKey client.ObjectKey) error
 	fresh := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: secretKey.Namespace, Name: secretKey.Name}, Data: map[string][]byte{}}
 	if secret != nil {
 		due, _ := time.Parse(time.RFC3339, secret.Annotations[infrav1.RenewAtAnnotation])
-		if left := time.Until(due); left > 0 && secret.Annotations[digestAnnotation] == digest(secret) && metav1.IsControlledBy(secret, copied) {
+		if left := time.Until(due); left > 0 && secret.Annotations[translate.DigestAnnotation] == digest(secret) && metav1.IsControlledBy(secret, copied) {
 			return requeueAfter(left)
 		}
 		fresh.ResourceVersion = secret.ResourceVersion
@@ -78,7 +74,7 @@ func (s *syncer) syncTokens(ctx context.Context, copyKey client.ObjectKey) error
 	if secret == nil {
 		return s.report(pod, s.super.create(ctx, fresh))
 	}
-	return s.super.Update(ctx, fresh)
+	return s.report(pod, s.super.Update(ctx, fresh))
 }
 
 // issue requests a pod's tokens and puts them in the Secret. It sets the renewal at half the shortest life, not at a
@@ -101,7 +97,7 @@ func (s *syncer) issue(ctx context.Context, pod *corev1.Pod, wanted map[string]c
 		// The answer has the life that was granted, which no clock's error can distort.
 		age = min(age, time.Duration(ptr.Deref(request.Spec.ExpirationSeconds, 600))*time.Second/2)
 	}
-	into.Annotations = map[string]string{infrav1.RenewAtAnnotation: now.Add(age).UTC().Format(time.RFC3339), digestAnnotation: digest(into)}
+	into.Annotations = map[string]string{infrav1.RenewAtAnnotation: now.Add(age).UTC().Format(time.RFC3339), translate.DigestAnnotation: digest(into)}
 	return nil
 }
 

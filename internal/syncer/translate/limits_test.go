@@ -62,6 +62,8 @@ func TestOfferIsTheNamedClassesOrElseTheDefault(t *testing.T) {
 	}
 
 	assert.Equal(t, []string{"ctrue ", "btrue a ", "a ctrue ", ""}, []string{offer(), offer("b", "a"), offer("a", "c"), offer("absent")})
+	assert.Empty(t, offer([]string{}...))
+	assert.Equal(t, []string{"a b ctrue ", "b a ctrue "}, []string{offer("*"), offer("b", "*")})
 }
 
 func TestOfferKeepsTheReclaimPolicy(t *testing.T) {

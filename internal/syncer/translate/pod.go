@@ -15,8 +15,9 @@ import (
 	"github.com/capn-provider/capn/internal/names"
 )
 
-// imagesAnnotation holds the images that the tenant last asked for. The super cluster's admission may have changed them.
-const imagesAnnotation = domain + "images"
+// maxPodBytes is the largest spec that a copy may have. A kubelet's every report stores the whole pod again, and a small
+// pod can have a large copy, since each container gets variables for each port of its namespace's Services.
+const maxPodBytes = 256 * kibibyte
 
 // PodContext is what a kubelet would know about a pod's cluster.
 type PodContext struct {
@@ -34,6 +35,8 @@ type podTranslation struct {
 	PodContext
 	pod, copied *corev1.Pod
 	problems    []error
+	// linkBytes is the size of the variables for Services that the containers have got so far.
+	linkBytes int
 }
 
 func (t *podTranslation) refuse(format string, args ...any) {
@@ -70,15 +73,30 @@ func (c Config) Pod(pod *corev1.Pod, podContext PodContext) (*corev1.Pod, error)
 	for i := range spec.Containers {
 		t.container(fmt.Sprintf("spec.containers[%d]", i), &spec.Containers[i])
 	}
+	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			t.fitDefaults(&containers[i].Resources)
+			t.shortenWaits(&containers[i])
+		}
+	}
+	t.shorten(t.copied.Spec.TerminationGracePeriodSeconds)
 	t.volumes()
 	t.place()
 	t.resolver()
-	c.UpdatePod(t.copied, pod)
+	t.checkSize("spec", t.copied.Spec.Size())
+	t.problems = append(t.problems, c.UpdatePod(t.copied, pod))
 	return t.copied, errors.Join(t.problems...)
 }
 
-// UpdatePod gives a copy the fields that can change in a pod's life.
-func (c Config) UpdatePod(copied, pod *corev1.Pod) {
+func (t *podTranslation) checkSize(field string, size int) {
+	if size > maxPodBytes {
+		t.refuse("%s: with the environment variables for its namespace's Services, this is larger than the %s that the super cluster takes; "+
+			"set enableServiceLinks: false, or move large values to a ConfigMap", field, Bytes(maxPodBytes))
+	}
+}
+
+// UpdatePod gives a copy the fields that can change in a pod's life. If it refuses a change, it still makes the others.
+func (c Config) UpdatePod(copied, pod *corev1.Pod) error {
 	c.Stamp(copied, pod)
 	copied.Labels[NodeLabel] = names.Host(pod.Spec.NodeName)
 	maps.Copy(copied.Annotations, downwardAnnotations(pod))
@@ -86,19 +104,7 @@ func (c Config) UpdatePod(copied, pod *corev1.Pod) {
 	if deadline := pod.Spec.ActiveDeadlineSeconds; deadline != nil {
 		copied.Spec.ActiveDeadlineSeconds = new(*deadline)
 	}
-
-	var images []string
-	before := strings.Split(copied.Annotations[imagesAnnotation], ",")
-	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-		entry := container.Name + "=" + container.Image
-		images = append(images, entry)
-		for _, list := range [][]corev1.Container{copied.Spec.InitContainers, copied.Spec.Containers} {
-			if i := slices.IndexFunc(list, func(c corev1.Container) bool { return c.Name == container.Name }); i >= 0 && !slices.Contains(before, entry) {
-				list[i].Image = container.Image
-			}
-		}
-	}
-	copied.Annotations[imagesAnnotation] = strings.Join(images, ",")
+	return c.updateImages(copied, pod)
 }
 
 // Containers returns a pod's containers of all three sorts.
@@ -123,6 +129,7 @@ func hostname(pod *corev1.Pod) string {
 
 func (t *podTranslation) container(field string, container *corev1.Container) {
 	t.environment(container)
+	t.pull(field+".imagePullPolicy", container.Image, &container.ImagePullPolicy)
 	var handlers []corev1.LifecycleHandler
 	for _, probe := range []*corev1.Probe{container.StartupProbe, container.LivenessProbe, container.ReadinessProbe} {
 		if probe != nil {

@@ -18,7 +18,9 @@ func NextDebugger(copied, pod *corev1.Pod) int {
 // Debugger translates the pod's i-th ephemeral container.
 func (c Config) Debugger(pod *corev1.Pod, i int, podContext PodContext) (corev1.EphemeralContainer, error) {
 	t, debugger := &podTranslation{Config: c, PodContext: podContext, pod: pod}, *pod.Spec.EphemeralContainers[i].DeepCopy()
-	t.container(fmt.Sprintf("spec.ephemeralContainers[%d]", i), (*corev1.Container)(&debugger.EphemeralContainerCommon))
+	field := fmt.Sprintf("spec.ephemeralContainers[%d]", i)
+	t.container(field, (*corev1.Container)(&debugger.EphemeralContainerCommon))
+	t.checkSize(field, debugger.Size())
 	return debugger, errors.Join(t.problems...)
 }
 

@@ -44,7 +44,13 @@ func (t *podTranslation) environment(container *corev1.Container) {
 			}
 		}
 	}
+	if t.linkBytes > maxPodBytes { // the pod will be refused, and further containers would only fill the syncer's memory
+		return
+	}
 	links := slices.DeleteFunc(t.serviceLinks(), func(link corev1.EnvVar) bool { return own.Has(link.Name) })
+	for _, link := range links {
+		t.linkBytes += link.Size()
+	}
 	container.Env = append(links, container.Env...)
 }
 

@@ -1,11 +1,16 @@
 package translate
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
+	"github.com/capn-provider/capn/internal/policy"
 )
 
 // platformLabels are all that a tenant may ask of a real node.
@@ -22,16 +27,7 @@ func (t *podTranslation) place() {
 		}
 	}
 	spec.NodeSelector, spec.Tolerations, spec.PriorityClassName = labels.Merge(platform, placement.NodeSelector), placement.Tolerations, placement.PriorityClassName
-	if placement.RuntimeClassName != "" {
-		spec.RuntimeClassName = &placement.RuntimeClassName
-	}
-	if wanted := t.pod.Spec.RuntimeClassName; wanted != nil && *wanted != placement.RuntimeClassName {
-		remedy := "the super cluster offers no runtime class; remove the field"
-		if placement.RuntimeClassName != "" {
-			remedy = "the super cluster runs every pod with " + placement.RuntimeClassName + "; name that, or remove the field"
-		}
-		t.refuse("spec.runtimeClassName: %s", remedy)
-	}
+	t.chooseRuntime()
 
 	if affinity := t.pod.Spec.Affinity.DeepCopy(); affinity != nil {
 		spec.Affinity = &corev1.Affinity{NodeAffinity: platformAffinity(affinity.NodeAffinity), PodAffinity: affinity.PodAffinity, PodAntiAffinity: affinity.PodAntiAffinity}
@@ -51,6 +47,26 @@ func (t *podTranslation) place() {
 		}
 		constraint.LabelSelector, constraint.MatchLabelKeys = Selector(constraint.LabelSelector, t.pod.Namespace), nil
 		spec.TopologySpreadConstraints = append(spec.TopologySpreadConstraints, constraint)
+	}
+}
+
+// NamedRuntimeClasses returns the runtime classes that the operator offers by name.
+func (c Config) NamedRuntimeClasses() []string {
+	return sets.List(sets.New(c.Policy.RuntimeClasses...).Insert(c.Policy.Placement.RuntimeClassName).Delete("", policy.All))
+}
+
+// chooseRuntime never drops the class that a pod names, since the pod may count on its sandbox.
+func (t *podTranslation) chooseRuntime() {
+	standard := t.Policy.Placement.RuntimeClassName
+	switch wanted := cmp.Or(ptr.Deref(t.pod.Spec.RuntimeClassName, ""), standard); {
+	case wanted == "":
+	case wanted == standard, policy.Allows(t.Policy.RuntimeClasses, wanted):
+		t.copied.Spec.RuntimeClassName = &wanted
+	case len(t.NamedRuntimeClasses()) == 0:
+		t.refuse("spec.runtimeClassName: the super cluster offers no runtime class; remove the field, or ask the operator to add %s to workloads.runtimeClasses", wanted)
+	default:
+		t.refuse("spec.runtimeClassName: the super cluster offers only %v; name one of those, or ask the operator to add %s to workloads.runtimeClasses",
+			t.NamedRuntimeClasses(), wanted)
 	}
 }
 

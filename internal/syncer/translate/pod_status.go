@@ -127,12 +127,21 @@ func SetCondition(pod *corev1.Pod, condition corev1.PodCondition) {
 	}
 }
 
-// PassGates gives a copy the conditions of the pod's readiness gates, since its readiness is what routes traffic.
+// PassGates gives a copy the conditions of the pod's readiness gates, since its readiness is what routes traffic. It
+// leaves out their texts, which can have any length and are outside the budget of bytes.
 func PassGates(copied, pod *corev1.Pod) {
 	for _, gate := range pod.Spec.ReadinessGates {
 		owned := slices.Contains(kubeletConditions, gate.ConditionType) || gate.ConditionType == corev1.PodScheduled
 		if condition := Condition(pod, gate.ConditionType); condition != nil && !owned {
-			SetCondition(copied, *condition)
+			SetCondition(copied, corev1.PodCondition{Type: condition.Type, Status: gateStatus(condition.Status), LastTransitionTime: condition.LastTransitionTime})
 		}
 	}
+}
+
+// gateStatus returns one of the two values that a kubelet tells apart. An API server accepts any text as the status.
+func gateStatus(status corev1.ConditionStatus) corev1.ConditionStatus {
+	if status == corev1.ConditionTrue {
+		return status
+	}
+	return corev1.ConditionFalse
 }

@@ -2,6 +2,7 @@ package translate_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,12 +11,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/policy"
 	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
 var podConfig = translate.Config{
 	Namespace: "workloads", APIAddress: "10.0.0.2", DNS: translate.DNS{Domain: "tenant.example"},
-	Policy: infrav1.WorkloadPolicy{Placement: infrav1.PolicyPlacement{Placement: infrav1.Placement{NodeSelector: map[string]string{"pool": "tenants"}}}},
+	Policy: policy.New("team", infrav1.PolicyRules{Workloads: infrav1.WorkloadPolicy{
+		Placement: infrav1.PolicyPlacement{Placement: infrav1.Placement{NodeSelector: map[string]string{"pool": "tenants"}}},
+	}}, "").Workloads,
 }
 
 func copyOf(t *testing.T, spec string) (pod, copied *corev1.Pod, err error) {
@@ -42,7 +46,7 @@ func TestPodChoosesNothingOfTheSuperClusters(t *testing.T) {
 		affinity: {nodeAffinity: {}}, priorityClassName: system-node-critical, priority: 9, schedulerName: other,
 		serviceAccountName: admin, automountServiceAccountToken: true, subdomain: other, dnsPolicy: Default`)
 
-	assert.Equal(t, decode[corev1.PodSpec](t, `{nodeSelector: {pool: tenants, kubernetes.io/arch: arm64}, affinity: {}, hostname: web-1,
+	assert.Equal(t, decode[corev1.PodSpec](t, `{nodeSelector: {pool: tenants, kubernetes.io/arch: arm64}, affinity: {}, hostname: web-1, priorityClassName: capn-workload,
 		automountServiceAccountToken: false, enableServiceLinks: false, dnsPolicy: Default}`), &copied.Spec)
 }
 
@@ -113,7 +117,7 @@ func TestDownwardFilesFollowTheTenantsPod(t *testing.T) {
 	pod, copied := mustTranslate(t, `volumes: [{name: a, downwardAPI: {items: [{path: l, fieldRef: {fieldPath: metadata.labels}}]}}]`)
 
 	pod.Labels["tier"] = "front"
-	podConfig.UpdatePod(copied, pod)
+	require.NoError(t, podConfig.UpdatePod(copied, pod))
 
 	path := copied.Spec.Volumes[0].DownwardAPI.Items[0].FieldRef.FieldPath
 	assert.Equal(t, "app=\"web\"\ntier=\"front\"", copied.Annotations[path[len("metadata.annotations['"):len(path)-2]])
@@ -153,11 +157,11 @@ func TestImageThatAdmissionRewroteStaysUntilTheTenantChangesIt(t *testing.T) {
 	pod, copied := mustTranslate(t, `containers: [{name: c, image: a}]`)
 	copied.Spec.Containers[0].Image = "mirror/a"
 
-	podConfig.UpdatePod(copied, pod)
+	require.NoError(t, podConfig.UpdatePod(copied, pod))
 	assert.Equal(t, "mirror/a", copied.Spec.Containers[0].Image)
 
 	pod.Spec.Containers[0].Image = "b"
-	podConfig.UpdatePod(copied, pod)
+	require.NoError(t, podConfig.UpdatePod(copied, pod))
 	assert.Equal(t, "b", copied.Spec.Containers[0].Image)
 }
 
@@ -174,16 +178,29 @@ func TestPodThatWasMadeToExitHasNotSucceeded(t *testing.T) {
 	assert.Len(t, pod.Status.ContainerStatuses, 1)
 }
 
-func TestRuntimeClassMustBeTheOperators(t *testing.T) {
-	config := podConfig
-	config.Policy.Placement.RuntimeClassName = "gvisor"
-	for _, spec := range []string{"{}", "{runtimeClassName: gvisor}"} {
-		copied, err := config.Pod(decode[corev1.Pod](t, `{metadata: {name: web}, spec: `+spec+`}`), translate.PodContext{})
-		require.NoError(t, err)
-		assert.Equal(t, new("gvisor"), copied.Spec.RuntimeClassName)
+func TestRuntimeClassMustBeOnOffer(t *testing.T) {
+	for _, tc := range []struct {
+		offered     []string
+		named, want string
+	}{
+		{nil, "", "gvisor"},
+		{nil, "gvisor", "gvisor"},
+		{nil, "kata", "spec.runtimeClassName: the super cluster offers only [gvisor]"},
+		{[]string{"kata"}, "kata", "kata"},
+		{[]string{"kata"}, "runc", "spec.runtimeClassName: the super cluster offers only [gvisor kata]"},
+		{[]string{"*"}, "runc", "runc"},
+	} {
+		config, pod := podConfig, decode[corev1.Pod](t, `{metadata: {name: web}}`)
+		config.Policy.Placement.RuntimeClassName, config.Policy.RuntimeClasses = "gvisor", tc.offered
+		if tc.named != "" {
+			pod.Spec.RuntimeClassName = &tc.named
+		}
+
+		if copied, err := config.Pod(pod, translate.PodContext{}); strings.HasPrefix(tc.want, "spec.") {
+			require.ErrorContains(t, err, tc.want)
+		} else {
+			require.NoError(t, err)
+			assert.Equal(t, &tc.want, copied.Spec.RuntimeClassName)
+		}
 	}
-
-	_, err := config.Pod(decode[corev1.Pod](t, `{metadata: {name: web}, spec: {runtimeClassName: kata}}`), translate.PodContext{})
-
-	require.ErrorContains(t, err, "spec.runtimeClassName: the super cluster runs every pod with gvisor")
 }

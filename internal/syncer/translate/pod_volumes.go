@@ -13,7 +13,9 @@ import (
 func (t *podTranslation) volumes() {
 	for i := range t.copied.Spec.Volumes {
 		switch volume := &t.copied.Spec.Volumes[i]; {
-		case volume.EmptyDir != nil, volume.Image != nil:
+		case volume.EmptyDir != nil:
+		case volume.Image != nil:
+			t.pull(fmt.Sprintf("spec.volumes[%d].image.pullPolicy", i), volume.Image.Reference, &volume.Image.PullPolicy)
 		case volume.ConfigMap != nil:
 			t.name(&volume.ConfigMap.Name)
 		case volume.Secret != nil:

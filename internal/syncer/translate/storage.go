@@ -9,6 +9,8 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/capn-provider/capn/internal/policy"
 )
 
 // Provisioner stands for the super cluster in a tenant's storage classes and volumes.
@@ -16,15 +18,18 @@ const Provisioner = "capn.cluster.x-k8s.io"
 
 const defaultClassAnnotation = "storageclass.kubernetes.io/is-default-class"
 
-// OfferedClasses returns the named classes of the super cluster, or else its default, as a tenant is to see them.
+// OfferedClasses returns the named classes of the super cluster, as a tenant is to see them. A nil list names the default class.
 // The tenant's default is the super cluster's if that is on offer, and otherwise the first that is named.
 func OfferedClasses(classes []storagev1.StorageClass, named []string) (offered []storagev1.StorageClass) {
 	isDefault := func(class storagev1.StorageClass) bool { return class.Annotations[defaultClassAnnotation] == "true" }
 	classes = slices.DeleteFunc(slices.Clone(classes), func(class storagev1.StorageClass) bool {
-		return !slices.Contains(named, class.Name) && (len(named) > 0 || !isDefault(class))
+		return !policy.Allows(named, class.Name) && (named != nil || !isDefault(class))
 	})
+	rank := func(class storagev1.StorageClass) int {
+		return slices.Index(append(slices.Clip(named), class.Name), class.Name)
+	}
 	slices.SortFunc(classes, func(a, b storagev1.StorageClass) int {
-		return cmp.Or(slices.Index(named, a.Name)-slices.Index(named, b.Name), strings.Compare(a.Name, b.Name))
+		return cmp.Or(rank(a)-rank(b), strings.Compare(a.Name, b.Name))
 	})
 	for _, class := range classes {
 		offered = append(offered, storagev1.StorageClass{
@@ -51,6 +56,8 @@ func (c Config) Claim(claim *corev1.PersistentVolumeClaim) (corev1.PersistentVol
 		return translated, ErrForeignVolume
 	case spec.Selector != nil:
 		return translated, Refuse("spec.selector: no retained volume that is Available matches; free one, or create the claim without a selector")
+	case len(offered) == 0:
+		return translated, Refuse("spec.storageClassName: the operator offers no storage class; ask for one in workloads.storageClasses")
 	case !slices.Contains(offered, ptr.Deref(spec.StorageClassName, "")):
 		return translated, Refuse("spec.storageClassName: the operator offers only %v; create the claim with one of those", offered)
 	case source != nil && (source.Kind != "PersistentVolumeClaim" || ptr.Deref(source.APIGroup, "") != "" || source.Namespace != nil):
