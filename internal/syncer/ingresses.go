@@ -3,8 +3,10 @@ package syncer
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -29,9 +31,24 @@ func (s *syncer) addIngresses(context.Context) error {
 			return err
 		},
 		up: func(original, copied *networkingv1.Ingress) { original.Status = copied.Status },
+		// The operator may have given a host that the Ingress no longer has to another tenant.
+		withdraw: keepHostsOf,
 	}
 	all := func(ctx context.Context, _ *networkingv1.IngressClass) []client.ObjectKey {
 		return s.keys(ctx, &networkingv1.IngressList{})
 	}
 	return m.start("ingresses", m.sync, on(s.tenant, &networkingv1.IngressClass{}, all))
+}
+
+// keepHostsOf removes a copy's rules and certificates for the hosts that the desired Ingress lacks.
+func keepHostsOf(copied, desired *networkingv1.Ingress) {
+	hosts := sets.New[string]()
+	for _, rule := range desired.Spec.Rules {
+		hosts.Insert(rule.Host)
+	}
+	for _, tls := range desired.Spec.TLS {
+		hosts.Insert(tls.Hosts...)
+	}
+	copied.Spec.Rules = slices.DeleteFunc(copied.Spec.Rules, func(rule networkingv1.IngressRule) bool { return !hosts.Has(rule.Host) })
+	copied.Spec.TLS = slices.DeleteFunc(copied.Spec.TLS, func(tls networkingv1.IngressTLS) bool { return !hosts.HasAll(tls.Hosts...) })
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 )
@@ -70,13 +71,22 @@ func (m mirror[T]) match(ctx context.Context, original, copied T) error {
 		err = m.super.create(ctx, desired)
 	case !apiequality.Semantic.DeepEqual(copied, desired):
 		if err = m.super.Update(ctx, desired); refused(err) && m.withdraw != nil {
-			err = firstError(m.super.update(ctx, copied, func() { m.withdraw(copied, desired) }), err)
+			err = firstError(m.cutBack(ctx, copied, desired), err)
 		}
 	}
 	if err != nil {
 		return m.report(original, err)
 	}
 	return m.show(ctx, original, desired)
+}
+
+// cutBack writes what withdraw leaves of a copy, and deletes the copy if that is too little to be valid.
+func (m mirror[T]) cutBack(ctx context.Context, copied, desired T) error {
+	err := m.super.update(ctx, copied, func() { m.withdraw(copied, desired) })
+	if apierrors.IsInvalid(err) {
+		return m.drop(ctx, copied)
+	}
+	return err
 }
 
 // alsoIn removes from a list the items that the other lacks.

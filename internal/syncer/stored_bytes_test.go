@@ -140,12 +140,14 @@ func TestCopyThatCannotGrowGivesUpWhatItMayNoLongerDo(t *testing.T) {
 	add[corev1.Service](t, namespace, `{metadata: {name: web}, spec: {ports: [{port: 80}]}}`)
 	slice := add[discoveryv1.EndpointSlice](t, namespace, `{metadata: {name: web, labels: {kubernetes.io/service-name: web}}, addressType: IPv4,
 		endpoints: [{addresses: [198.51.100.1]}, {addresses: [198.51.100.2]}]}`)
-	budgetCopy, policyCopy, sliceCopy := awaitCopy(t, budget), awaitCopy(t, policy), awaitCopy(t, slice)
+	ingress := add[networkingv1.Ingress](t, namespace, `{metadata: {name: web}, spec: {rules: [{host: old.apps.example.com}]}}`)
+	budgetCopy, policyCopy, sliceCopy, ingressCopy := awaitCopy(t, budget), awaitCopy(t, policy), awaitCopy(t, slice), awaitCopy(t, ingress)
 	stopSyncer()
 	super.patch(t, budgetCopy, `{spec: {selector: {matchExpressions: [{key: `+translate.NamespaceLabel+`, operator: In, values: [`+namespace+`]}]}}}`) // as the first release wrote it
 	tenant.patch(t, budget, `{metadata: {labels: {more: labels}}}`)
 	tenant.patch(t, policy, `{spec: {ingress: [{ports: [{port: 2}]}, {ports: [{port: 3}]}, {ports: [{port: 4}]}]}}`)
 	tenant.patch(t, slice, `{endpoints: [{addresses: [198.51.100.2]}, {addresses: [198.51.100.3]}, {addresses: [198.51.100.4]}]}`)
+	tenant.patch(t, ingress, `{spec: {rules: [{host: longer.apps.example.com}]}}`)
 
 	replaceSyncer(t, withStoredBytes("1Ki"))
 
@@ -156,6 +158,7 @@ func TestCopyThatCannotGrowGivesUpWhatItMayNoLongerDo(t *testing.T) {
 	assert.Equal(t, 2, policyCopy.Spec.Ingress[0].Ports[0].Port.IntValue())
 	super.await(t, sliceCopy, func(c *assert.CollectT) { require.Len(c, sliceCopy.Endpoints, 1) })
 	assert.Equal(t, []string{"198.51.100.2"}, sliceCopy.Endpoints[0].Addresses)
+	super.awaitGone(t, ingressCopy)
 }
 
 func TestWritesOfAllKindsKeepToTheOperatorsRate(t *testing.T) {
