@@ -1,6 +1,7 @@
 package controllers_test
 
 import (
+	"context"
 	"io"
 	"os"
 	"path/filepath"
@@ -32,7 +33,7 @@ func TestBackupHoldsTheTenantsDataAndKeys(t *testing.T) {
 		require.NotEmpty(c, request.Status.Object)
 	})
 	var saved []byte
-	header, err := shelf.Read(t.Context(), request.Status.Object, func(stream io.Reader) (err error) {
+	header, err := shelf.Read(t.Context(), request.Status.Object, func(_ context.Context, stream io.Reader) (err error) {
 		saved, err = io.ReadAll(stream)
 		return err
 	})

@@ -2,8 +2,11 @@ package controllers_test
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"fmt"
+	"net"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -30,11 +33,20 @@ type shelf struct {
 	spec infrav1.BackupStore
 }
 
-func (f *fixture) addShelf(t *testing.T) shelf {
-	server := httptest.NewServer(backuptest.NewBucket())
+// serveStore returns the endpoint of a store that lasts as long as the test.
+func serveStore(t *testing.T, bucket http.Handler) string {
+	server := httptest.NewUnstartedServer(bucket)
+	server.Config.BaseContext = func(net.Listener) context.Context { return t.Context() } // that ends a request which stalls
+	server.Start()
 	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func (f *fixture) addShelf(t *testing.T) shelf { return f.addShelfOn(t, backuptest.NewBucket()) }
+
+func (f *fixture) addShelfOn(t *testing.T, bucket http.Handler) shelf {
 	spec, secret := noStore, f.addStoreSecret(t)
-	spec.Endpoint, spec.Bucket, spec.Region = server.URL, "bucket", "here"
+	spec.Endpoint, spec.Bucket, spec.Region = serveStore(t, bucket), "bucket", "here"
 	key, err := backup.ParseKey(secret.Data["value"])
 	require.NoError(t, err)
 	store, err := backup.Open(spec, secret.Data, key)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/capn-provider/capn/controllers/backup"
 	"github.com/capn-provider/capn/controllers/etcdmaintenance"
+	"github.com/capn-provider/capn/controllers/internal/operation"
 	"github.com/capn-provider/capn/controllers/internal/scope"
 	"github.com/capn-provider/capn/controllers/internal/watch"
 	"github.com/capn-provider/capn/controllers/machinetemplate"
@@ -47,13 +48,14 @@ func Setup(ctx context.Context, mgr ctrl.Manager, provider *Provider, options Op
 	superClusters, sizes := &watch.SuperClusters{}, &metrics.Etcd{}
 	provider.Remotes.Options, provider.Remotes.Watch = superClusterOptions, superClusters.WatchRemote
 	provider.Remotes.Changed = provider.NestedClusterQueue.Reconcile
+	backupTurns := operation.NewTurns(options.DataWorkers) // pruning takes the same turns as backups
 	return errors.Join(
 		watch.AddIndexes(ctx, mgr.GetFieldIndexer()),
 		nestedcluster.Setup(ctx, mgr, provider, superClusters, options.with(options.ClusterWorkers)),
 		nestedmachine.Setup(mgr, provider, superClusters, options.with(options.MachineWorkers)),
 		machinetemplate.Setup(mgr, provider),
-		backup.Setup(mgr, provider, options.with(options.DataWorkers)),
-		backup.SetupSchedules(mgr, provider, options.with(options.DataWorkers)),
+		backup.Setup(mgr, provider, backupTurns, options.with(options.DataWorkers)),
+		backup.SetupSchedules(mgr, provider, backupTurns, options.with(options.DataWorkers)),
 		restore.Setup(mgr, provider, options.with(options.DataWorkers)),
 		etcdmaintenance.Reconciler{Provider: provider, Period: options.MaintenancePeriod, Sizes: sizes}.Setup(mgr, options.with(options.DataWorkers)),
 		repair.Setup(mgr, provider, options.ClusterWorkers),

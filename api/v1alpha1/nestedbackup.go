@@ -119,10 +119,10 @@ type NestedBackupStatus struct {
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
 }
 
-// Failing is false of a backup that is complete, or that only waits for its tenant.
+// Failing is false of a backup that is complete, or that only waits for its tenant or, not yet for too long, for its turn.
 func (b *NestedBackup) Failing() bool {
 	ready := meta.FindStatusCondition(b.Status.Conditions, ReadyCondition)
-	return ready != nil && !slices.Contains([]string{ReadyReason, BackingUpReason, WaitingForClusterReason, WaitingForClusterInfrastructureReason}, ready.Reason)
+	return ready != nil && !slices.Contains([]string{ReadyReason, BackingUpReason, WaitingForTurnReason, WaitingForClusterReason, WaitingForClusterInfrastructureReason}, ready.Reason)
 }
 
 // GetConditions returns the conditions.

@@ -42,7 +42,7 @@ type NestedBackupScheduleSpec struct {
 	// +required
 	Store BackupStore `json:"store"`
 
-	// schedule is in cron's five fields and in UTC, or a word such as @daily or "@every 6h".
+	// schedule is in cron's five fields and in UTC, or a word such as @daily or "@every 6h". The shortest period is a minute.
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=128

@@ -132,6 +132,15 @@ type NestedRestoreStatus struct {
 	// +optional
 	Step RestoreStep `json:"step,omitempty"`
 
+	// transferSeconds is the time that the request has spent on reading its backup and on waiting for its turn to do so, until transferSince.
+	// Up to two hours of that time do not count towards its expiry.
+	// +optional
+	TransferSeconds int32 `json:"transferSeconds,omitempty"`
+
+	// transferSince is when the present reading or waiting began. It is set only while the request can expire.
+	// +optional
+	TransferSince metav1.Time `json:"transferSince,omitempty,omitzero"`
+
 	// keys says whether a new Cluster was given the backup's keys or new ones.
 	// +optional
 	Keys RestoreKeys `json:"keys,omitempty"`

@@ -1143,6 +1143,7 @@ func (in *NestedRestoreStatus) DeepCopyInto(out *NestedRestoreStatus) {
 			(*in)[i].DeepCopyInto(&(*out)[i])
 		}
 	}
+	in.TransferSince.DeepCopyInto(&out.TransferSince)
 	if in.KeptVolumes != nil {
 		in, out := &in.KeptVolumes, &out.KeptVolumes
 		*out = make([]string, len(*in))

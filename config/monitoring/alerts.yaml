@@ -42,7 +42,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "A backup of {{ $labels.cluster_namespace }}/{{ $labels.cluster }} keeps failing."
+          summary: "A backup of {{ $labels.cluster_namespace }}/{{ $labels.cluster }} keeps failing, or does not get its turn."
           runbook: docs/monitoring.md#backupfailing
       - alert: BackupTooOld
         expr: time() - capn_backup_last_success_timestamp_seconds > 26 * 3600 and capn_backup_schedules > 0 unless on (cluster_namespace, cluster) capn_tenant_hibernated == 1

@@ -7,16 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/controllers/internal/operation"
@@ -30,29 +29,38 @@ import (
 	"github.com/capn-provider/capn/internal/names"
 )
 
+// snapshotStartTimeout is how long a member may take to answer the request for a snapshot.
+const snapshotStartTimeout = time.Minute
+
 // backupReconciler streams a snapshot from a member, through the manager, to the store. It tries until it succeeds.
-type backupReconciler struct{ *scope.Provider }
+type backupReconciler struct {
+	*scope.Provider
+	transfers *operation.Transfers
+}
 
 // Setup adds the controller of NestedBackups to the manager.
-func Setup(mgr ctrl.Manager, provider *scope.Provider, options controller.Options) error {
-	return ctrl.NewControllerManagedBy(mgr).WithOptions(options).
-		For(&infrav1.NestedBackup{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).Complete(backupReconciler{provider})
+func Setup(mgr ctrl.Manager, provider *scope.Provider, turns *operation.Turns, options controller.Options) error {
+	transfers := operation.NewTransfers(turns, provider.Clock)
+	return transfers.ControllerFor(mgr, &infrav1.NestedBackup{}).WithOptions(options).Complete(backupReconciler{provider, transfers})
 }
 
 // Reconcile implements reconcile.Reconciler.
 func (r backupReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
-	request := &infrav1.NestedBackup{}
-	for _, reader := range []client.Reader{r.Client, r.APIReader} { // the cache may not know yet that it is complete
-		if err := reader.Get(ctx, req.NamespacedName, request); err != nil || request.Status.Object != "" && conditions.IsTrue(request, infrav1.ReadyCondition) {
-			return ctrl.Result{}, client.IgnoreNotFound(err)
+	return r.transfers.During(req.NamespacedName, func(pass *operation.Pass) (ctrl.Result, error) {
+		request := &infrav1.NestedBackup{}
+		for _, reader := range []client.Reader{r.Client, r.APIReader} { // the cache may not know yet that it is complete
+			err := reader.Get(ctx, req.NamespacedName, request)
+			if err != nil || !request.DeletionTimestamp.IsZero() || request.Status.Object != "" && conditions.IsTrue(request, infrav1.ReadyCondition) {
+				return ctrl.Result{}, client.IgnoreNotFound(err)
+			}
 		}
-	}
-	s := &scope.Tenant{Provider: r.Provider}
-	return operation.Reconcile(ctx, s, request, request.Spec.ClusterName, func(ctx context.Context) error { return backUp(ctx, s, request) })
+		s := &scope.Tenant{Provider: r.Provider}
+		return operation.Reconcile(ctx, s, pass, request, request.Spec.ClusterName, func(ctx context.Context) error { return backUp(ctx, s, pass, request) })
+	})
 }
 
-// backUp waits until the tenant runs, and saves a snapshot of the first member that can give one.
-func backUp(ctx context.Context, s *scope.Tenant, request *infrav1.NestedBackup) error {
+// backUp waits until the tenant runs, and then until a job has saved its snapshot.
+func backUp(ctx context.Context, s *scope.Tenant, pass *operation.Pass, request *infrav1.NestedBackup) error {
 	if err := operation.AwaitCluster(s, request.Spec.ClusterName); err != nil {
 		return err
 	}
@@ -78,8 +86,25 @@ func backUp(ctx context.Context, s *scope.Tenant, request *infrav1.NestedBackup)
 	if request.Status.DataID, err = ensureDataID(ctx, s); err != nil {
 		return err
 	}
+	own := request.DeepCopy()
+	saved, err := operation.Await(pass, operation.Transfer[infrav1.NestedBackupStatus]{
+		ID: request.Status.DataID, Reason: infrav1.BackingUpReason, Doing: "Saving the snapshot", Store: store,
+		Work: func(ctx context.Context) (infrav1.NestedBackupStatus, error) {
+			err := saveAnySnapshot(ctx, s, own, store, members)
+			return own.Status, err
+		},
+	})
+	if err == nil {
+		saved.Conditions = request.Status.Conditions
+		request.Status = saved
+	}
+	return err
+}
+
+// saveAnySnapshot saves a snapshot of the first member that can give one.
+func saveAnySnapshot(ctx context.Context, s *scope.Tenant, request *infrav1.NestedBackup, store *backup.Store, members []*host.Replica) error {
 	var storeErr error // another member would not help with this one
-	err = replica.WithReadyMember(ctx, s, members, names.Etcd, func(r *host.Replica) error {
+	err := replica.WithReadyMember(ctx, s, members, names.Etcd, func(r *host.Replica) error {
 		err := saveSnapshot(ctx, s, request, store, r, members)
 		if errors.Is(err, backup.ErrStore) || errors.Is(err, backup.ErrUnusable) {
 			storeErr, err = err, nil
@@ -126,8 +151,13 @@ func saveSnapshot(ctx context.Context, s *scope.Tenant, request *infrav1.NestedB
 		return err
 	}
 	return s.Super.Dial.EtcdFor(ctx, operation.TransferTimeout, r, func(ctx context.Context, etcd *clientv3.Client) error {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		silence := time.AfterFunc(snapshotStartTimeout, cancel) // the store watches the stream only once it has begun
 		snapshot, err := etcd.Snapshot(ctx)
-		if err != nil {
+		if !silence.Stop() {
+			return fmt.Errorf("%s did not begin to send it within %.0f seconds", r.NodeName(), snapshotStartTimeout.Seconds())
+		} else if err != nil {
 			return err
 		}
 		defer snapshot.Close() //nolint:errcheck // it is only read

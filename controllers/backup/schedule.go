@@ -13,11 +13,9 @@ import (
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/controllers/internal/operation"
@@ -26,36 +24,49 @@ import (
 	"github.com/capn-provider/capn/internal/host/health"
 )
 
+// minPeriod is the shortest time between two backups of a schedule. Five fields cannot ask for less, but @every can.
+const minPeriod = time.Minute
+
 // scheduleReconciler makes NestedBackups, one at a time, and prunes after each that is complete. A schedule owns none
 // of them: they would be deleted with the Cluster, and in a move each would be taken again.
-type scheduleReconciler struct{ *scope.Provider }
+type scheduleReconciler struct {
+	*scope.Provider
+	transfers *operation.Transfers
+}
 
 type scheduleScope struct {
 	*scope.Tenant
+	pass     *operation.Pass
 	schedule *infrav1.NestedBackupSchedule
 	// backups are the schedule's NestedBackups that are of the tenant's data or not complete, oldest first.
 	backups []infrav1.NestedBackup
 	// due is when the next backup is due. It is zero while one is under way.
 	due time.Time
+	// tooOften is true if spec.schedule asks for less than minPeriod.
+	tooOften bool
 }
 
 // SetupSchedules adds the controller of NestedBackupSchedules to the manager.
-func SetupSchedules(mgr ctrl.Manager, provider *scope.Provider, options controller.Options) error {
-	return ctrl.NewControllerManagedBy(mgr).WithOptions(options).
-		For(&infrav1.NestedBackupSchedule{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+func SetupSchedules(mgr ctrl.Manager, provider *scope.Provider, turns *operation.Turns, options controller.Options) error {
+	transfers := operation.NewTransfers(turns, provider.Clock)
+	return transfers.ControllerFor(mgr, &infrav1.NestedBackupSchedule{}).WithOptions(options).
 		Watches(&infrav1.NestedBackup{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []ctrl.Request {
 			return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: o.GetNamespace(), Name: o.GetLabels()[infrav1.ScheduleLabel]}}}
-		})).Complete(scheduleReconciler{provider})
+		})).Complete(scheduleReconciler{provider, transfers})
 }
 
 // Reconcile implements reconcile.Reconciler.
 func (r scheduleReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
-	s := &scheduleScope{Tenant: &scope.Tenant{Provider: r.Provider}, schedule: &infrav1.NestedBackupSchedule{}}
-	if err := r.Client.Get(ctx, req.NamespacedName, s.schedule); err != nil {
+	return r.transfers.During(req.NamespacedName, func(pass *operation.Pass) (ctrl.Result, error) { return r.reconcile(ctx, req, pass) })
+}
+
+func (r scheduleReconciler) reconcile(ctx context.Context, req ctrl.Request, pass *operation.Pass) (ctrl.Result, error) {
+	s := &scheduleScope{Tenant: &scope.Tenant{Provider: r.Provider}, pass: pass, schedule: &infrav1.NestedBackupSchedule{}}
+	if err := r.Client.Get(ctx, req.NamespacedName, s.schedule); err != nil || !s.schedule.DeletionTimestamp.IsZero() {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	result, err := operation.Reconcile(ctx, s.Tenant, s.schedule, s.schedule.Spec.ClusterName, func(ctx context.Context) error {
-		return scope.Run(ctx, s, attachToCluster, findBackups, ensureNextBackup, prune, checkLastBackup)
+	result, err := operation.Reconcile(ctx, s.Tenant, pass, s.schedule, s.schedule.Spec.ClusterName, func(ctx context.Context) error {
+		return scope.Run(ctx, s, attachToCluster, findBackups, ensureNextBackup, pruneAndCheck)
 	})
 	if err == nil && !s.due.IsZero() {
 		result = util.LowestNonZeroResult(result, requeue.At(s.due, r.Clock.Now()))
@@ -105,6 +116,9 @@ func ensureNextBackup(ctx context.Context, s *scheduleScope) error {
 	case s.NestedCluster.Spec.TenantID == "":
 		return requeue.ErrTryAgain
 	}
+	if every, ok := times.(cron.ConstantDelaySchedule); ok && every.Delay < minPeriod { // the tenant must not be left without backups
+		times, s.tooOften = cron.Every(minPeriod), true
+	}
 	if len(s.backups) > 0 {
 		last := &s.backups[len(s.backups)-1]
 		if last.Status.Object == "" {
@@ -134,13 +148,29 @@ func ensureNextBackup(ctx context.Context, s *scheduleScope) error {
 	return nil
 }
 
-// checkLastBackup repeats why the backup under way has failed, and waits for the schedule's first.
-func checkLastBackup(_ context.Context, s *scheduleScope) error {
+// pruneAndCheck prunes, and reports on that unless there is something to say about the backups themselves.
+func pruneAndCheck(ctx context.Context, s *scheduleScope) error {
+	pruning := prune(ctx, s)
+	pruned, backups := health.AsFinding(pruning), checkBackups(s)
+	switch {
+	case backups == nil || pruning != nil && pruned == nil:
+		return pruning
+	case pruned != nil:
+		return backups.After(pruned.Recheck)
+	}
+	return backups
+}
+
+// checkBackups repeats why the backup under way has failed, refuses too short a period, and waits for the schedule's first backup.
+func checkBackups(s *scheduleScope) *health.Finding {
 	if len(s.backups) > 0 {
 		if last := &s.backups[len(s.backups)-1]; last.Failing() {
 			ready := conditions.Get(last, infrav1.ReadyCondition)
 			return health.Fault(ready.Reason, "NestedBackup %s: %s", last.Name, ready.Message)
 		}
+	}
+	if s.tooOften {
+		return health.Fault(infrav1.InvalidConfigurationReason, "spec.schedule: a period under a minute is refused, and a backup is taken each minute instead; write \"@every 1m\" or longer")
 	}
 	if s.schedule.Status.LastBackupAt.IsZero() {
 		return health.Waiting(infrav1.BackingUpReason, "Waiting for the first backup")

@@ -61,7 +61,7 @@ func begin(ctx context.Context, s *restoreScope) error {
 	if _, err := finalizers.EnsureFinalizer(ctx, s.Client, s.request.DeepCopy(), infrav1.NestedRestoreFinalizer); err != nil {
 		return err
 	}
-	next.Name, next.Source, next.ReadTime = s.request.Name, s.sourceHash(), s.Clock.Since(s.began)
+	next.Name, next.Source = s.request.Name, s.sourceHash()
 	next.NewKeysAt = max(next.NewKeysAt, s.progress.NewKeysAt) // the request that is taken over has left that undone
 	if err := saveProgress(ctx, s, next); err != nil {
 		return err
@@ -71,6 +71,7 @@ func begin(ctx context.Context, s *restoreScope) error {
 
 // giveUp ends a restore that is not in the step Writing, and leaves the tenant with the data that it has.
 func giveUp(ctx context.Context, s *restoreScope) error {
+	s.pass.Cancel()
 	replicas, err := s.Host().Replicas(ctx, s.Super.APIReader)
 	if err != nil {
 		return err

@@ -42,6 +42,28 @@ func openBackup(ctx context.Context, s *restoreScope) (*backup.Store, string, er
 	return store, made.Status.Object, err
 }
 
+// awaitBackup has a job call read with the request's backup, and waits for what it returns. All of a restore's contact
+// with a store goes through here. doing also tells the job from the request's others. read must not use s.
+func awaitBackup[T any](ctx context.Context, s *restoreScope, doing string, read func(context.Context, *backup.Store, string) (T, error)) (none T, _ error) {
+	store, object, err := openBackup(ctx, s)
+	if err != nil {
+		return none, err
+	}
+	return operation.Await(s.pass, operation.Transfer[T]{
+		ID: doing + " " + object, Reason: infrav1.RestoringReason, Doing: doing, Urgent: s.progress.StopsTenant(), Store: store,
+		Work: func(ctx context.Context) (T, error) {
+			result, err := read(ctx, store, object)
+			return result, operation.StoreFinding(err)
+		},
+	})
+}
+
+// measurement is a backup's header and the size of its snapshot.
+type measurement struct {
+	header backup.Header
+	bytes  int64
+}
+
 // checkBackup reads all of the backup and checks that it fits the tenant. It returns the restore's first step.
 // For a new tenant, it also has prepareNewTenant provide the keys, and says in status.keys which those are.
 func checkBackup(ctx context.Context, s *restoreScope) (next host.Restore, _ error) {
@@ -52,15 +74,17 @@ func checkBackup(ctx context.Context, s *restoreScope) (next host.Restore, _ err
 	} else if len(members) == 0 && !initial {
 		return next, health.Waiting(infrav1.RestoringReason, "Waiting for the tenant to have an etcd member. For a new Cluster, name this object in its NestedCluster's spec.initialRestore").After(requeue.ForUser)
 	}
-	store, object, err := openBackup(ctx, s)
+	measured, err := awaitBackup(ctx, s, "Checking the backup", func(ctx context.Context, store *backup.Store, object string) (m measurement, err error) {
+		if m.header, m.bytes, err = store.Measure(ctx, object); err != nil {
+			err = fmt.Errorf("%w. The tenant was not touched", err)
+		}
+		return m, err
+	})
 	if err != nil {
 		return next, err
 	}
-	header, bytes, err := store.Measure(ctx, object)
-	if err != nil {
-		return next, operation.StoreFinding(fmt.Errorf("%w. The tenant was not touched", err))
-	}
-	next = host.Restore{Step: host.RestorePreparing, Endpoint: header.Endpoint, Bump: datadir.Bump(header.Revision, s.Clock.Now()), Bytes: bytes}
+	header := measured.header
+	next = host.Restore{Step: host.RestorePreparing, Endpoint: header.Endpoint, Bump: datadir.Bump(header.Revision, s.Clock.Now()), Bytes: measured.bytes}
 	if initial {
 		next.Step = host.RestoreSeeding
 		newKeys, err := prepareNewTenant(ctx, s, header)

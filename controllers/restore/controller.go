@@ -10,13 +10,12 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/cluster-api/util"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/controllers/internal/operation"
@@ -26,11 +25,16 @@ import (
 	"github.com/capn-provider/capn/internal/host/health"
 )
 
-type reconciler struct{ *scope.Provider }
+type reconciler struct {
+	*scope.Provider
+	transfers *operation.Transfers
+	workers   *workerShare
+}
 
 // restoreScope is one NestedRestore, called the request, during one reconciliation.
 type restoreScope struct {
 	*scope.Tenant
+	pass    *operation.Pass
 	request *infrav1.NestedRestore
 	// progress is that of the restore which the tenant is busy with. It may be another request's.
 	progress host.Restore
@@ -40,21 +44,32 @@ type restoreScope struct {
 
 // Setup adds the controller to the manager.
 func Setup(mgr ctrl.Manager, provider *scope.Provider, options controller.Options) error {
-	return ctrl.NewControllerManagedBy(mgr).WithOptions(options).
-		For(&infrav1.NestedRestore{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).Complete(reconciler{provider})
+	transfers := operation.NewTransfers(operation.NewTurns(options.MaxConcurrentReconciles), provider.Clock)
+	return transfers.ControllerFor(mgr, &infrav1.NestedRestore{}).WithOptions(options).
+		Complete(reconciler{provider, transfers, halfOf(options.MaxConcurrentReconciles)})
 }
 
 // Reconcile implements reconcile.Reconciler.
 func (r reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
-	s := &restoreScope{Tenant: &scope.Tenant{Provider: r.Provider}, request: &infrav1.NestedRestore{}, began: r.Clock.Now()}
+	if !r.workers.enter(req.Namespace) {
+		return ctrl.Result{RequeueAfter: wait.Jitter(requeue.Fast/2, 2)}, nil // with jitter, or the same ones would lose each time
+	}
+	defer r.workers.leave(req.Namespace)
+	return r.transfers.During(req.NamespacedName, func(pass *operation.Pass) (ctrl.Result, error) { return r.reconcile(ctx, req, pass) })
+}
+
+func (r reconciler) reconcile(ctx context.Context, req ctrl.Request, pass *operation.Pass) (ctrl.Result, error) {
+	s := &restoreScope{Tenant: &scope.Tenant{Provider: r.Provider}, pass: pass, request: &infrav1.NestedRestore{}, began: r.Clock.Now()}
 	if err := r.APIReader.Get(ctx, req.NamespacedName, s.request); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	if !controllerutil.ContainsFinalizer(s.request, infrav1.NestedRestoreFinalizer) && operation.RestoreEnded(s.request) {
 		return ctrl.Result{}, nil
 	}
-	result, err := operation.Reconcile(ctx, s.Tenant, s.request, s.request.Spec.ClusterName, func(ctx context.Context) error {
-		return reconcileRequest(ctx, s)
+	result, err := operation.Reconcile(ctx, s.Tenant, pass, s.request, s.request.Spec.ClusterName, func(ctx context.Context) error {
+		outcome := reconcileRequest(ctx, s)
+		noteTransferTime(s, outcome)
+		return outcome
 	})
 	if err == nil && !s.expiresAt.IsZero() {
 		result = util.LowestNonZeroResult(result, requeue.At(s.expiresAt, r.Clock.Now()))

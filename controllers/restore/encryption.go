@@ -24,6 +24,7 @@ import (
 	"github.com/capn-provider/capn/controllers/internal/replica"
 	"github.com/capn-provider/capn/controllers/internal/requeue"
 	"github.com/capn-provider/capn/controllers/internal/scope"
+	"github.com/capn-provider/capn/internal/etcd/backup"
 	"github.com/capn-provider/capn/internal/etcd/datadir"
 	"github.com/capn-provider/capn/internal/etcd/encryption"
 	"github.com/capn-provider/capn/internal/host"
@@ -100,13 +101,11 @@ func checkDecryptable(ctx context.Context, s *restoreScope, members []*host.Repl
 	if s.progress.Decryptable {
 		return nil
 	}
-	store, object, err := openBackup(ctx, s)
+	header, err := awaitBackup(ctx, s, "Reading the backup's EncryptionConfiguration", func(ctx context.Context, store *backup.Store, object string) (backup.Header, error) {
+		return store.Read(ctx, object, func(context.Context, io.Reader) error { return nil })
+	})
 	if err != nil {
 		return err
-	}
-	header, err := store.Read(ctx, object, func(io.Reader) error { return nil })
-	if err != nil {
-		return operation.StoreFinding(err)
 	}
 	var asked []encryption.Question
 	for _, r := range members {

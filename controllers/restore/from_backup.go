@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/capn-provider/capn/controllers/internal/operation"
+	"github.com/capn-provider/capn/internal/etcd/backup"
 	"github.com/capn-provider/capn/internal/etcd/datadir"
 	"github.com/capn-provider/capn/internal/host"
 )
@@ -123,24 +124,21 @@ func fillVolumes(ctx context.Context, s *restoreScope, members, chosen []*host.R
 	return nil
 }
 
-// stage streams the backup to one volume and unpacks it there, unless that has been done.
+// stage has a job stream the backup to one volume and unpack it there. It returns nil once that has been done.
 func stage(ctx context.Context, s *restoreScope, volume datadir.Remote, plan datadir.Plan) error {
 	if staged, err := volume.Do(ctx, datadir.Staged, plan, nil); staged || err != nil {
 		return err
 	}
-	store, object, err := openBackup(ctx, s)
+	doing := "Unpacking the backup on the volume of " + plan.Name
+	_, err := awaitBackup(ctx, s, doing, func(ctx context.Context, store *backup.Store, object string) (backup.Header, error) {
+		return store.Read(ctx, object, func(ctx context.Context, snapshot io.Reader) error {
+			_, err := volume.Do(ctx, datadir.Stage, plan, snapshot)
+			return err
+		})
+	})
 	if err != nil {
 		return err
 	}
-	began := s.Clock.Now()
-	_, err = store.Read(ctx, object, func(snapshot io.Reader) error {
-		_, err := volume.Do(ctx, datadir.Stage, plan, snapshot)
-		return err
-	})
-	if err != nil || s.progress.Step != host.RestorePreparing {
-		return operation.StoreFinding(err)
-	}
-	next := s.progress
-	next.ReadTime += s.Clock.Since(began)
-	return saveProgress(ctx, s, next)
+	s.pass.Cancel() // only the volume says that it has the data: it, or the plan, may have changed since the job began
+	return inProgress("%s", doing)
 }

@@ -249,7 +249,7 @@ func tryBadBackups(t *testing.T, tenant *story.Tenant, bucket *story.Bucket, goo
 func useSchedule(t *testing.T, tenant *story.Tenant, bucket *story.Bucket) {
 	schedule := &infrav1.NestedBackupSchedule{
 		ObjectMeta: metav1.ObjectMeta{Namespace: tenant.Namespace, Name: "often"},
-		Spec:       infrav1.NestedBackupScheduleSpec{ClusterName: tenant.Name, Store: bucket.Store, Schedule: "@every 5s", Keep: 2},
+		Spec:       infrav1.NestedBackupScheduleSpec{ClusterName: tenant.Name, Store: bucket.Store, Schedule: "@every 1m", Keep: 2},
 	}
 	require.NoError(t, tenant.Client.Create(t.Context(), schedule))
 	folder := path.Join(bucket.Store.Prefix, tenant.Namespace, tenant.Name, tenant.NestedCluster.Spec.TenantID, "schedules/often") + "/"

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -25,8 +24,6 @@ type Restore struct {
 	Bump uint64 `json:"bump,omitempty"`
 	// Bytes is the size of the backup's snapshot.
 	Bytes int64 `json:"bytes,omitempty"`
-	// ReadTime is the time spent on reading the backup, which does not count towards the request's expiry.
-	ReadTime time.Duration `json:"transfers,omitempty"`
 	// Decryptable is true once the members' API servers are known to be able to read the backup's data.
 	Decryptable bool `json:"decryptable,omitempty"`
 	// Stopped is true once the tenant was seen to stop in time. From then on the request does not expire.

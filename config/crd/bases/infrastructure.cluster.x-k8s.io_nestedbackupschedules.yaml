@@ -77,7 +77,7 @@ spec:
                 type: integer
               schedule:
                 description: schedule is in cron's five fields and in UTC, or a word
-                  such as @daily or "@every 6h".
+                  such as @daily or "@every 6h". The shortest period is a minute.
                 maxLength: 128
                 minLength: 1
                 type: string

@@ -260,6 +260,18 @@ spec:
                 - Writing
                 - Starting
                 type: string
+              transferSeconds:
+                description: |-
+                  transferSeconds is the time that the request has spent on reading its backup and on waiting for its turn to do so, until transferSince.
+                  Up to two hours of that time do not count towards its expiry.
+                format: int32
+                type: integer
+              transferSince:
+                description: transferSince is when the present reading or waiting
+                  began. It is set only while the request can expire.
+                format: date-time
+                pattern: ^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                type: string
             type: object
         required:
         - spec

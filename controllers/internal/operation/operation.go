@@ -29,25 +29,27 @@ import (
 )
 
 const (
-	// TransferTimeout ends a stream to or from a store that has gone silent.
-	TransferTimeout = time.Hour
+	// passTimeout ends a command on a volume that hangs. A sound one may have to rewrite a whole database.
+	passTimeout = time.Hour
 	// RetryTransfer is the pause after a failure, which may have cost a whole snapshot's traffic.
 	RetryTransfer = 30 * time.Second
 )
 
 // Reconcile calls work unless the Cluster is paused, and reports the outcome in the object's Ready condition.
-func Reconcile(ctx context.Context, s *scope.Tenant, object paused.ConditionSetter, clusterName string, work func(context.Context) error) (ctrl.Result, error) {
+func Reconcile(ctx context.Context, s *scope.Tenant, pass *Pass, object paused.ConditionSetter, clusterName string, work func(context.Context) error) (ctrl.Result, error) {
+	pass.uid, pass.cluster = object.GetUID(), clusterName
 	return scope.Frame[*scope.Tenant]{
 		FindOwners: func(ctx context.Context, s *scope.Tenant) error {
 			return scope.FindCluster(ctx, s, object.GetNamespace(), clusterName)
 		},
 		WhilePaused: func(context.Context, *scope.Tenant) (ctrl.Result, error) {
-			return ctrl.Result{RequeueAfter: requeue.ForUser}, nil // these controllers do not watch Clusters
+			return ctrl.Result{RequeueAfter: requeue.ForUser}, nil // these controllers watch a Cluster only during a transfer
 		},
 		Reconcile: func(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) {
-			ctx, cancel := context.WithTimeout(ctx, TransferTimeout)
+			ctx, cancel := context.WithTimeout(ctx, passTimeout)
 			defer cancel()
-			return report.Ready(s.Recorder, object, work(ctx))
+			pass.outcome = work(ctx)
+			return report.Ready(s.Recorder, object, pass.outcome)
 		},
 	}.Run(ctx, s, object)
 }

@@ -36,6 +36,7 @@ func OpenStore(ctx context.Context, s *scope.Tenant, field string, spec infrav1.
 	if err != nil {
 		return nil, refuse("%s", err)
 	}
+	store.Clock = s.Clock
 	return store, nil
 }
 

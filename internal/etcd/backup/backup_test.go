@@ -2,6 +2,7 @@ package backup_test
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"io"
 	"maps"
@@ -57,7 +58,7 @@ var header = backup.Header{
 }
 
 func read(t *testing.T, store *backup.Store, object string) (content []byte) {
-	got, err := store.Read(t.Context(), object, func(snapshot io.Reader) (err error) {
+	got, err := store.Read(t.Context(), object, func(_ context.Context, snapshot io.Reader) (err error) {
 		content, err = io.ReadAll(snapshot)
 		return err
 	})

@@ -19,15 +19,25 @@ import (
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
+	"k8s.io/utils/clock"
 	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 )
 
-// partSize is the memory that an upload takes. S3 allows 10,000 parts, far more than etcd can fill.
-const partSize = 8 << 20
+const (
+	// partSize is the memory that an upload takes. S3 allows 10,000 parts, far more than etcd can fill.
+	partSize = 8 << 20
+	// maxAnswer bounds every answer but a backup itself. A page of a listing has at most 1,000 keys of maxKey bytes.
+	maxAnswer = 4 << 20
+	maxKey    = 1024
+	// maxListed is ten times the most that a schedule can keep.
+	maxListed = 10_000
+	// cleanUpTimeout is how long a store gets to remove what a failed upload has left.
+	cleanUpTimeout = 5 * time.Second
+)
 
-// Every error of a Store wraps one of these.
+// Every error of a Store wraps one of these, unless the reader of a snapshot is its cause.
 var (
 	ErrStore    = errors.New("the store failed")
 	ErrSnapshot = errors.New("etcd's snapshot failed")
@@ -36,9 +46,13 @@ var (
 
 // Store is a bucket, and the key that encrypts the backups in it.
 type Store struct {
-	s3     *minio.Client
-	bucket string
-	key    Key
+	// Clock tells when a stream has stalled.
+	Clock clock.PassiveClock
+
+	s3             *minio.Client
+	bucket         string
+	key            Key
+	sent, received atomic.Int64
 }
 
 // Open returns a Store for the bucket, without making a request. It uses no credentials but those in the Secret's data: the
@@ -65,12 +79,26 @@ func Open(spec infrav1.BackupStore, secret map[string][]byte, key Key) (*Store, 
 		}
 	}
 	s3, err := minio.New(endpoint.Host, &minio.Options{
-		Creds: credentials.NewStaticV4(id, password, value("AWS_SESSION_TOKEN")), Secure: endpoint.Scheme == "https", Region: spec.Region, Transport: transport, MaxRetries: 3,
+		Creds: credentials.NewStaticV4(id, password, value("AWS_SESSION_TOKEN")), Secure: endpoint.Scheme == "https", Region: spec.Region, Transport: boundedAnswers{transport}, MaxRetries: 3,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("endpoint: %w; write it as https://HOST[:PORT]", err)
 	}
-	return &Store{s3: s3, bucket: spec.Bucket, key: key}, nil
+	return &Store{Clock: clock.RealClock{}, s3: s3, bucket: spec.Bucket, key: key}, nil
+}
+
+// boundedAnswers cuts off the answers that the S3 client would decode in memory, however long they are.
+type boundedAnswers struct{ next http.RoundTripper }
+
+func (b boundedAnswers) RoundTrip(request *http.Request) (*http.Response, error) {
+	answer, err := b.next.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	if download := request.Method == http.MethodGet && request.URL.RawQuery == "" && answer.StatusCode == http.StatusOK; !download {
+		answer.Body = http.MaxBytesReader(nil, answer.Body, maxAnswer)
+	}
+	return answer, nil
 }
 
 // Object returns the key of a backup in the bucket. That of a scheduled backup ends with the ID of the data, by which it is
@@ -85,26 +113,46 @@ func Object(prefix string, header Header, schedule, name string) string {
 
 // Save stores a backup, reads it back, and returns its size. It leaves no object that it has found to be unsound.
 func (s *Store) Save(ctx context.Context, object string, header Header, snapshot io.Reader) (int64, error) {
+	size, err := s.upload(ctx, object, header, snapshot)
+	if err != nil {
+		return 0, err
+	}
+	if _, err := s.Verify(ctx, object); err != nil {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
+		defer cancel()
+		_ = s.s3.RemoveObject(ctx, s.bucket, object, minio.RemoveObjectOptions{}) // the first failure says more
+		return 0, err
+	}
+	return size, nil
+}
+
+func (s *Store) upload(ctx context.Context, object string, header Header, snapshot io.Reader) (int64, error) {
+	ctx, pace, stop := s.watch(ctx)
+	defer stop()
 	encoded, encoder := io.Pipe()
-	defer encoded.Close() //nolint:errcheck // it only ends the encoder
+	context.AfterFunc(ctx, func() { encoder.CloseWithError(ctx.Err()) }) // that ends a wait on either side of the pipe
 	go func() {
-		err := s.key.encode(encoder, header, snapshot)
+		err := s.key.encode(encoder, header, pace.fromPeer(snapshot))
 		if err != nil {
 			err = fmt.Errorf("%w: %s", ErrSnapshot, err.Error()) // as text, or the client would take a cut stream for a short last part
 		}
 		encoder.CloseWithError(err)
 	}()
-	info, err := s.s3.PutObject(ctx, s.bucket, object, encoded, -1, minio.PutObjectOptions{PartSize: partSize, ContentType: "application/octet-stream"})
-	if errors.Is(err, ErrSnapshot) {
-		return 0, err
-	} else if err != nil {
-		return 0, s.failure(err)
+	info, err := s.s3.PutObject(ctx, s.bucket, object, encoded, -1, minio.PutObjectOptions{
+		PartSize: partSize, ContentType: "application/octet-stream", Progress: pace.toStore(&s.sent),
+	})
+	if err != nil && ctx.Err() != nil { // the client has tried to abort the upload, but with the context that has ended
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
+		defer cancel()
+		_ = s.s3.RemoveIncompleteUpload(ctx, s.bucket, object) // the first failure says more
 	}
-	if _, err := s.Verify(ctx, object); err != nil {
-		_ = s.s3.RemoveObject(ctx, s.bucket, object, minio.RemoveObjectOptions{}) // the first failure says more
-		return 0, err
+	switch {
+	case err == nil || errors.Is(err, ErrSnapshot):
+		return info.Size, err
+	case errors.Is(context.Cause(ctx), errPeerStalled):
+		return 0, fmt.Errorf("%w: %w", ErrSnapshot, errPeerStalled)
 	}
-	return info.Size, nil
+	return 0, s.failure(ctx, err)
 }
 
 // Verify reads a backup to its end to check that it is sound, and returns its header.
@@ -115,7 +163,7 @@ func (s *Store) Verify(ctx context.Context, object string) (Header, error) {
 
 // Measure is like Verify, and also returns the size of the snapshot.
 func (s *Store) Measure(ctx context.Context, object string) (header Header, bytes int64, err error) {
-	header, err = s.Read(ctx, object, func(snapshot io.Reader) (err error) {
+	header, err = s.Read(ctx, object, func(_ context.Context, snapshot io.Reader) (err error) {
 		bytes, err = io.Copy(io.Discard, snapshot)
 		return err
 	})
@@ -123,25 +171,29 @@ func (s *Store) Measure(ctx context.Context, object string) (header Header, byte
 }
 
 // Read downloads a backup, calls use with its snapshot and returns its header. A failure to read it comes before use's own
-// error, which is returned as it is.
-func (s *Store) Read(ctx context.Context, object string, use func(snapshot io.Reader) error) (Header, error) {
+// error, which is returned as it is. The context that use gets ends if the stream stalls.
+func (s *Store) Read(ctx context.Context, object string, use func(ctx context.Context, snapshot io.Reader) error) (Header, error) {
+	ctx, pace, stop := s.watch(ctx)
+	defer stop()
 	body, _, _, err := minio.Core{Client: s.s3}.GetObject(ctx, s.bucket, object, minio.GetObjectOptions{})
 	if err != nil {
-		return Header{}, s.failure(err)
+		return Header{}, s.failure(ctx, err)
 	}
 	defer body.Close() //nolint:errcheck // it is only read
-	download := &watched{in: body}
+	download := &watched{in: pace.fromStore(body, &s.received)}
 	header, snapshot, err := s.key.decode(download)
 	var useErr error
 	if err == nil {
 		content := &watched{in: snapshot}
-		if useErr = use(content); content.failure() != nil {
+		if useErr = use(ctx, content); content.failure() != nil {
 			err = errDamaged
 		}
 	}
 	switch {
-	case download.failure() != nil:
-		return header, s.failure(download.failure())
+	case useErr != nil && errors.Is(context.Cause(ctx), errPeerStalled):
+		return header, errPeerStalled
+	case download.failure() != nil || useErr != nil && errors.Is(context.Cause(ctx), errStalled):
+		return header, s.failure(ctx, download.failure())
 	case err != nil:
 		return header, fmt.Errorf("%w: %w", ErrUnusable, err)
 	}
@@ -150,15 +202,12 @@ func (s *Store) Read(ctx context.Context, object string, use func(snapshot io.Re
 
 // Prune removes the oldest backups of the same schedule and data as newest until keep are left, but spares those in needed.
 // It returns the backups that it has kept, and removes nothing unless newest is there.
-func (s *Store) Prune(ctx context.Context, newest string, keep int, needed ...string) (kept []string, _ error) {
-	_, ending, _ := strings.Cut(path.Base(newest), "-")
-	for item := range s.s3.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: path.Dir(newest) + "/"}) {
-		if item.Err != nil {
-			return nil, s.failure(item.Err)
-		}
-		if _, own, _ := strings.Cut(path.Base(item.Key), "-"); item.Key == newest || item.Key < newest && ending != "" && own == ending {
-			kept = append(kept, item.Key)
-		}
+func (s *Store) Prune(ctx context.Context, newest string, keep int, needed ...string) ([]string, error) {
+	ctx, pace, stop := s.watch(ctx)
+	defer stop()
+	kept, err := s.listUpTo(ctx, newest)
+	if err != nil {
+		return nil, err
 	}
 	if !slices.Contains(kept, newest) {
 		return nil, fmt.Errorf("%w: it does not list %s, so no older backup was removed", ErrStore, newest)
@@ -168,16 +217,41 @@ func (s *Store) Prune(ctx context.Context, newest string, keep int, needed ...st
 		if slices.Contains(needed, kept[0]) {
 			spared = append(spared, kept[0])
 		} else if err := s.s3.RemoveObject(ctx, s.bucket, kept[0], minio.RemoveObjectOptions{}); err != nil {
-			return nil, s.failure(err)
+			return nil, s.failure(ctx, err)
 		}
+		pace.add(minBytes / 10) // ten removals in a minute are no stall
 	}
 	return append(spared, kept...), nil
 }
 
+// listUpTo returns newest, and the older backups of the same schedule and data.
+func (s *Store) listUpTo(ctx context.Context, newest string) (objects []string, _ error) {
+	_, ending, _ := strings.Cut(path.Base(newest), "-")
+	folder, listed := path.Dir(newest)+"/", 0
+	for item := range s.s3.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: folder}) {
+		if item.Err != nil {
+			return nil, s.failure(ctx, item.Err)
+		}
+		if listed++; listed > maxListed {
+			return nil, fmt.Errorf("%w: it lists over %d objects in %s, so none was removed; delete those that you do not need", ErrStore, maxListed, folder)
+		}
+		if _, own, _ := strings.Cut(path.Base(item.Key), "-"); item.Key == newest || item.Key < newest && ending != "" && own == ending && len(item.Key) <= maxKey {
+			objects = append(objects, item.Key)
+		}
+	}
+	if ctx.Err() != nil { // the listing then ends as if it were complete
+		return nil, s.failure(ctx, ctx.Err())
+	}
+	return objects, nil
+}
+
 // failure turns an error of the S3 client into an ErrStore with a remedy. It passes on no text of the answer, since whoever
 // wrote the endpoint could read any server's answers that way.
-func (s *Store) failure(err error) error {
+func (s *Store) failure(ctx context.Context, err error) error {
 	host := s.s3.EndpointURL().Host
+	if errors.Is(context.Cause(ctx), errStalled) {
+		return fmt.Errorf("%w: %s has stalled or never answers: %w; check the store, and the manager's network", ErrStore, host, errStalled)
+	}
 	if answer, ok := errors.AsType[minio.ErrorResponse](err); ok {
 		remedy := map[string]string{
 			minio.NoSuchBucket: "the bucket does not exist; create it, or correct store.bucket",
