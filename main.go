@@ -2,7 +2,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"path"
 	"strings"
@@ -17,6 +19,7 @@ import (
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/manager"
 	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/netprobe"
 	"github.com/capn-provider/capn/internal/podrender"
 	"github.com/capn-provider/capn/internal/podrender/offline"
 	"github.com/capn-provider/capn/internal/syncer"
@@ -33,7 +36,10 @@ func main() {
 		Version:      path.Base(image),
 	}
 	root.AddCommand(managerCommand(), agentCommand(), syncerCommand(), egressCommand(), renderCommand(), imagesCommand(), volumeCommand())
-	if root.ExecuteContext(ctrl.SetupSignalHandler()) != nil {
+	root.AddCommand(probeCommands()...)
+	if err := root.ExecuteContext(ctrl.SetupSignalHandler()); errors.Is(err, netprobe.ErrNotEnforced) {
+		os.Exit(netprobe.NotEnforcedExitCode)
+	} else if err != nil {
 		os.Exit(1)
 	}
 }
@@ -76,6 +82,28 @@ func egressCommand() *cobra.Command {
 		Hidden: true,
 		RunE:   func(cmd *cobra.Command, args []string) error { return egress.Run(cmd.Context(), args[0]) },
 	}
+}
+
+func probeCommands() []*cobra.Command {
+	return []*cobra.Command{{
+		Use:    names.ProbeServer,
+		Short:  "Listen for the probe of NetworkPolicy; the manager runs this in the host namespace",
+		Args:   cobra.NoArgs,
+		Hidden: true,
+		RunE:   func(cmd *cobra.Command, _ []string) error { return netprobe.Serve(cmd.Context(), "") },
+	}, {
+		Use:    names.ProbeClient + " SERVER_ADDRESS",
+		Short:  "Find out whether NetworkPolicy is enforced; the manager runs this in the host namespace",
+		Args:   cobra.ExactArgs(1),
+		Hidden: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			server, err := netip.ParseAddr(args[0])
+			if err != nil {
+				return err
+			}
+			return netprobe.Check(cmd.Context(), server)
+		},
+	}}
 }
 
 func renderCommand() *cobra.Command {

@@ -82,7 +82,7 @@ func cacheFromTheStart(ctx context.Context, informers cache.Informers) error {
 		&corev1.Namespace{}, &corev1.Node{}, &discoveryv1.EndpointSlice{}, &storagev1.StorageClass{},
 		&clusterv1.Cluster{}, &clusterv1.Machine{}, &controlplanev1.KubeadmControlPlane{},
 		&infrav1.NestedCluster{}, &infrav1.NestedMachine{}, &infrav1.NestedMachineTemplate{},
-		&infrav1.NestedBackup{}, &infrav1.NestedBackupSchedule{}, &infrav1.NestedRestore{}, &infrav1.NestedPolicy{},
+		&infrav1.NestedBackup{}, &infrav1.NestedBackupSchedule{}, &infrav1.NestedRestore{}, &infrav1.NestedPolicy{}, &infrav1.NestedSuperCluster{},
 	}) {
 		if _, err := informers.GetInformer(ctx, kind, cache.BlockUntilSynced(false)); err != nil {
 			return fmt.Errorf("caching %T: %w", kind, err)

@@ -6,8 +6,8 @@ package controllers
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedclusters/status;nestedmachines/status;nestedmachinetemplates/status;nestedbackups/status;nestedbackupschedules/status;nestedrestores/status,verbs=patch
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedbackups,verbs=get;list;watch;create;delete
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedmachinetemplates,verbs=list;watch
-// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedpolicies;nestedsuperclusters,verbs=list;watch
-// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedpolicies,verbs=create
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedpolicies,verbs=list;watch;create
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedsuperclusters,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedsuperclusters/status,verbs=patch
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters,verbs=get;list;watch
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines,verbs=list;watch;patch;delete
@@ -16,6 +16,10 @@ package controllers
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;create;patch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
+// A tenant that is older than the definition of NestedPolicy keeps its own kubeconfig.
+//
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=nestedpolicies.infrastructure.cluster.x-k8s.io,verbs=get
 
 // The source of a move gives the target a token. The admission policy in config/confined limits this to host namespaces.
 //

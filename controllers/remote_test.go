@@ -1,9 +1,7 @@
 package controllers_test
 
 import (
-	"net"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -29,15 +27,21 @@ func (s *site) token(t *testing.T, namespace, account string) string {
 
 func remoteToken(t *testing.T) string { return other.token(t, "capn-remote", "capn-manager-remote") }
 
-func kubeconfig(t *testing.T, server string, user clientcmdapi.AuthInfo) map[string][]byte {
+// kubeconfigOf returns a kubeconfig for the site's API server.
+func kubeconfigOf(t *testing.T, s *site, user clientcmdapi.AuthInfo) []byte {
 	text, err := clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{"c": {Server: server, CertificateAuthorityData: other.config.CAData}},
+		Clusters:       map[string]*clientcmdapi.Cluster{"c": {Server: s.config.Host, CertificateAuthorityData: s.config.CAData}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"u": &user},
 		Contexts:       map[string]*clientcmdapi.Context{"c": {Cluster: "c", AuthInfo: "u"}},
 		CurrentContext: "c",
 	})
 	require.NoError(t, err)
-	return map[string][]byte{"value": text}
+	return text
+}
+
+// kubeconfig returns the content of a Secret for the suite's other cluster.
+func kubeconfig(t *testing.T, user clientcmdapi.AuthInfo) map[string][]byte {
+	return map[string][]byte{"value": kubeconfigOf(t, other, user)}
 }
 
 func onRemote(t *testing.T, data map[string][]byte, endpoint infrav1.Endpoint) (*fixture, *corev1.Secret) {
@@ -49,7 +53,7 @@ func onRemote(t *testing.T, data map[string][]byte, endpoint infrav1.Endpoint) (
 }
 
 func remoteTenant(t *testing.T) (*machineFixture, *corev1.Secret) {
-	f, secret := onRemote(t, kubeconfig(t, other.config.Host, clientcmdapi.AuthInfo{Token: remoteToken(t)}), infrav1.Endpoint{Host: "api.example"})
+	f, secret := onRemote(t, other.managerKubeconfig(t), infrav1.Endpoint{Host: "api.example"})
 	return f.provision(t).addMachine(t).run(t), secret
 }
 
@@ -64,13 +68,13 @@ func TestRemoteSuperClusterIsWatchedAndItsCredentialsRotate(t *testing.T) {
 	}
 	repaired()
 
-	edit(t, secret, func() { secret.Data = kubeconfig(t, other.config.Host, clientcmdapi.AuthInfo{Token: "revoked"}) })
+	edit(t, secret, func() { secret.Data = kubeconfig(t, clientcmdapi.AuthInfo{Token: "revoked"}) })
 	other.remove(t, &corev1.Service{ObjectMeta: m.inHost(names.EndpointService)})
 	awaitReason(t, m.nested, infrav1.SuperClusterUnreachableReason, "credentials", "Secret super")
 	awaitReason(t, m.infra, infrav1.SuperClusterUnreachableReason)
 	assert.True(t, conditions.IsUnknown(m.infra, infrav1.ReadyCondition), "a health check must not act on what nobody saw")
 
-	edit(t, secret, func() { secret.Data = kubeconfig(t, other.config.Host, clientcmdapi.AuthInfo{Token: remoteToken(t)}) })
+	edit(t, secret, func() { secret.Data = other.managerKubeconfig(t) })
 	awaitReason(t, m.nested, infrav1.ReadyReason)
 	repaired()
 }
@@ -91,13 +95,13 @@ func TestKubeconfigMovesWithTheClusterAndOutlastsItsCleanup(t *testing.T) {
 
 func TestBadRemoteSettingsAreNamedAndCanBeDeleted(t *testing.T) {
 	t.Parallel()
-	good := kubeconfig(t, other.config.Host, clientcmdapi.AuthInfo{Token: remoteToken(t)})
+	good := other.managerKubeconfig(t)
 	for message, tc := range map[string]struct {
 		data     map[string][]byte
 		endpoint infrav1.Endpoint
 	}{
 		"with the key value":        {data: map[string][]byte{"config": good["value"]}},
-		"users[u].tokenFile":        {data: kubeconfig(t, other.config.Host, clientcmdapi.AuthInfo{TokenFile: "/token"})},
+		"users[u].tokenFile":        {data: kubeconfig(t, clientcmdapi.AuthInfo{TokenFile: "/token"})},
 		"cannot reach a ClusterIP":  {data: good},
 		"install Gateway API 1.5 o": {data: good, endpoint: *routed.DeepCopy()},
 	} {
@@ -111,24 +115,6 @@ func TestBadRemoteSettingsAreNamedAndCanBeDeleted(t *testing.T) {
 		remove(t, f.cluster, f.nested)
 		awaitGone(t, f.nested)
 	}
-}
-
-func TestSilentSuperClusterHoldsNoWorker(t *testing.T) {
-	t.Parallel()
-	silent, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, silent.Close()) })
-	// With a worker each for the ten seconds of a timeout, these would hold up the next tenant for half a minute.
-	var stuck *fixture
-	for i := range 24 {
-		stuck, _ = onRemote(t, kubeconfig(t, "https://"+silent.Addr().String(), clientcmdapi.AuthInfo{Token: string(rune('a' + i))}), infrav1.Endpoint{})
-	}
-
-	start := time.Now()
-	provisioned(t)
-
-	assert.Less(t, time.Since(start), 20*time.Second)
-	awaitReason(t, stuck.nested, infrav1.SuperClusterUnreachableReason)
 }
 
 func TestRemoteAccountIsConfinedToHostNamespaces(t *testing.T) {

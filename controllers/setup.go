@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -22,9 +23,11 @@ import (
 	"github.com/capn-provider/capn/controllers/machinetemplate"
 	"github.com/capn-provider/capn/controllers/nestedcluster"
 	"github.com/capn-provider/capn/controllers/nestedmachine"
+	"github.com/capn-provider/capn/controllers/nestedsupercluster"
 	"github.com/capn-provider/capn/controllers/repair"
 	"github.com/capn-provider/capn/controllers/restore"
 	"github.com/capn-provider/capn/internal/metrics"
+	"github.com/capn-provider/capn/internal/supercluster"
 )
 
 // Provider is what the controllers work with.
@@ -47,11 +50,19 @@ type Options struct {
 func Setup(ctx context.Context, mgr ctrl.Manager, provider *Provider, options Options) error {
 	superClusters, sizes := &watch.SuperClusters{}, &metrics.Etcd{}
 	provider.Remotes.Options, provider.Remotes.Watch = superClusterOptions, superClusters.WatchRemote
-	provider.Remotes.Changed = provider.NestedClusterQueue.Reconcile
+	registrations := &watch.Trigger{}
+	provider.Remotes.Changed = func(user client.ObjectKey) {
+		if user == supercluster.Registration(user.Name) {
+			registrations.Reconcile(user)
+		} else {
+			provider.NestedClusterQueue.Reconcile(user)
+		}
+	}
 	backupTurns := operation.NewTurns(options.DataWorkers) // pruning takes the same turns as backups
 	return errors.Join(
 		watch.AddIndexes(ctx, mgr.GetFieldIndexer()),
 		nestedcluster.Setup(ctx, mgr, provider, superClusters, options.with(options.ClusterWorkers)),
+		nestedsupercluster.Setup(mgr, provider, superClusters, registrations, options.with(1)),
 		nestedmachine.Setup(mgr, provider, superClusters, options.with(options.MachineWorkers)),
 		machinetemplate.Setup(mgr, provider),
 		backup.Setup(mgr, provider, backupTurns, options.with(options.DataWorkers)),

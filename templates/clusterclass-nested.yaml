@@ -36,6 +36,15 @@ spec:
             loadBalancer: *object
             gateway: *object
             ingressClassName: {type: string}
+    - name: superCluster
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: The name of a NestedSuperCluster, or the labels by which the manager chooses one.
+          properties:
+            name: {type: string, minLength: 1}
+            matchLabels: {type: object, additionalProperties: {type: string}}
     - name: superClusterSecret
       required: false
       schema:
@@ -127,14 +136,18 @@ spec:
     - name: adopt.hostNamespace
       enabledIf: "{{ if .adopt.hostNamespace }}true{{ end }}"
       definitions: [{selector: *cluster, jsonPatches: [{op: add, path: /spec/template/spec/hostNamespace, valueFrom: {variable: adopt.hostNamespace}}]}]
-    - name: superClusterSecret
-      enabledIf: "{{ if .superClusterSecret }}true{{ end }}"
+    - name: superCluster
+      enabledIf: "{{ if or .superCluster .superClusterSecret }}true{{ end }}"
       definitions:
         - selector: *cluster
           jsonPatches:
             - op: add
               path: /spec/template/spec/superCluster
-              valueFrom: {template: "kubeconfigSecretRef: {name: {{ toJson .superClusterSecret }} }"}
+              valueFrom:
+                template: |
+                  {{ with .superClusterSecret }}kubeconfigSecretRef: {name: {{ toJson . }} }{{ end }}
+                  {{ with .superCluster.name }}name: {{ toJson . }}{{ end }}
+                  {{ with .superCluster.matchLabels }}selector: {matchLabels: {{ toJson . }} }{{ end }}
     - name: endpoint.type
       enabledIf: "{{ if .endpoint.type }}true{{ end }}"
       definitions: [{selector: *cluster, jsonPatches: [{op: add, path: /spec/template/spec/endpoint/type, valueFrom: {variable: endpoint.type}}]}]

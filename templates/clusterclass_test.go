@@ -165,6 +165,16 @@ func TestVariablesKeepTheFieldsThatTheyDoNotGive(t *testing.T) {
   placement: {priorityClassName: high, nodeSelector: {a: b}}, apiServer: {}}`, got.machine)
 }
 
+func TestVariablesChooseASuperCluster(t *testing.T) {
+	for variables, want := range map[string]string{
+		`{superCluster: {name: eu-1}}`:                          `"superCluster":{"name":"eu-1"}`,
+		`{superCluster: {matchLabels: {region: eu}}}`:           `"superCluster":{"selector":{"matchLabels":{"region":"eu"}}}`,
+		`{superCluster: {name: eu-1}, superClusterSecret: far}`: `"superCluster":{"kubeconfigSecretRef":{"name":"far"},"name":"eu-1"}`,
+	} {
+		assert.Contains(t, patched(t, shipped, specs{}, variables).cluster, want)
+	}
+}
+
 // Equal objects mean that nothing is rolled out.
 func TestClustersOfTheFirstReleaseGetTheSameObjects(t *testing.T) {
 	const sized = `{requests: {cpu: 9m}, limits: {memory: 1Gi}}`

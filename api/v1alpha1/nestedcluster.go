@@ -15,6 +15,7 @@ import (
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Host Namespace",type=string,JSONPath=`.spec.hostNamespace`
+// +kubebuilder:printcolumn:name="Super Cluster",type=string,JSONPath=`.spec.superCluster.name`,priority=1
 // +kubebuilder:printcolumn:name="Endpoint",type=string,JSONPath=`.spec.controlPlaneEndpoint.host`,priority=1
 // +kubebuilder:printcolumn:name="Policy",type=string,JSONPath=`.status.policy`,priority=1
 // +kubebuilder:printcolumn:name="Movable",type=string,JSONPath=`.status.conditions[?(@.type=="Movable")].reason`,priority=1
@@ -42,6 +43,9 @@ type NestedCluster struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.controlPlaneEndpoint) || !has(self.controlPlaneEndpoint.host) || !has(self.controlPlaneEndpoint.port) || !has(self.endpoint) || ((!has(self.endpoint.host) || self.endpoint.host == self.controlPlaneEndpoint.host) && (!has(self.endpoint.port) || self.endpoint.port == self.controlPlaneEndpoint.port))",fieldPath=".endpoint",message="endpoint.host and endpoint.port must be those of controlPlaneEndpoint, which is written once; leave them out, or create a new cluster"
 // +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || self.?endpoint.?type.orValue('ClusterIP') != 'NodePort' || has(self.endpoint.host) || has(self.controlPlaneEndpoint)",optionalOldSelf=true,fieldPath=".endpoint.host",message="type NodePort needs a host; set it to a name or an address of the super cluster's nodes"
 // +kubebuilder:validation:XValidation:rule="oldSelf.hasValue() || !(self.?endpoint.?type.orValue('ClusterIP') in ['TLSRoute', 'Ingress']) || has(self.endpoint.host) || has(self.controlPlaneEndpoint)",optionalOldSelf=true,fieldPath=".endpoint.host",message="types TLSRoute and Ingress need a host; set it to a DNS name that leads to the shared load balancer"
+// +kubebuilder:validation:XValidation:rule="!oldSelf.?superCluster.?name.hasValue() || self.?superCluster.?kubeconfigSecretRef.hasValue() || self.?superCluster.?name == oldSelf.?superCluster.?name",fieldPath=".superCluster.name",message="superCluster.name says where the cluster's data is and cannot be changed or removed; keep the current value, or use kubectl apply"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.superCluster) || has(oldSelf.superCluster.kubeconfigSecretRef) || !self.?superCluster.?kubeconfigSecretRef.hasValue()",fieldPath=".superCluster.kubeconfigSecretRef",message="superCluster.kubeconfigSecretRef cannot be added; create a new cluster"
+// +kubebuilder:validation:XValidation:rule="!oldSelf.?superCluster.?kubeconfigSecretRef.hasValue() || self.?superCluster.?kubeconfigSecretRef.hasValue() || has(oldSelf.superCluster.name)",fieldPath=".superCluster.kubeconfigSecretRef",message="superCluster.kubeconfigSecretRef can be removed only after name was set beside it; set name, and see that the NestedCluster is Ready"
 type NestedClusterSpec struct {
 	// tenantID ties this object to its host namespace. The manager writes a random value once.
 	// Set it yourself only to adopt the data that deletionPolicy Retain left behind. With a tenantID of yours, no empty
@@ -100,7 +104,7 @@ type ClusterSettings struct {
 	// +kubebuilder:default={type: ClusterIP}
 	Endpoint Endpoint `json:"endpoint,omitempty,omitzero"`
 
-	// superCluster names the cluster that runs the pods. The default is the management cluster.
+	// superCluster chooses the cluster that runs the pods. The default is the management cluster.
 	// It cannot be added or removed later.
 	// +optional
 	SuperCluster SuperCluster `json:"superCluster,omitempty,omitzero"`
@@ -115,15 +119,32 @@ type ClusterSettings struct {
 	Hibernated *bool `json:"hibernated,omitempty"`
 }
 
-// SuperCluster is a cluster that runs a tenant's pods.
+// SuperCluster chooses the cluster that runs a tenant's pods.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.name) || has(self.selector) || has(self.kubeconfigSecretRef)",message="give a name, a selector or a kubeconfigSecretRef, or leave superCluster out"
+// +kubebuilder:validation:XValidation:rule="!has(self.selector) || !has(self.kubeconfigSecretRef)",message="give either a selector or a kubeconfigSecretRef"
 type SuperCluster struct {
-	// kubeconfigSecretRef is a Secret in this object's namespace that holds the super cluster's kubeconfig.
-	// The kubeconfig must carry its credentials, and may name no program or file.
-	// +required
-	KubeconfigSecretRef SecretKeyReference `json:"kubeconfigSecretRef"`
+	// name is a NestedSuperCluster's. With a selector, the manager writes it once. It takes precedence over the other
+	// fields, and cannot be changed unless there is a kubeconfigSecretRef beside it.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
+	Name string `json:"name,omitempty"`
+
+	// selector selects NestedSuperClusters by their labels, and {} selects all. The manager picks the one with the most
+	// room among those that the policy allows.
+	// +optional
+	Selector *metav1.LabelSelector `json:"selector,omitempty"`
+
+	// kubeconfigSecretRef is a Secret in this object's namespace that holds the super cluster's kubeconfig. A new tenant
+	// needs a policy with superClusters.ownKubeconfigs for it. The kubeconfig must carry its credentials, and may name no
+	// program, file or proxy.
+	// +optional
+	KubeconfigSecretRef SecretKeyReference `json:"kubeconfigSecretRef,omitempty,omitzero"`
 }
 
-// SecretKeyReference is one key of a Secret in the same namespace.
+// SecretKeyReference is one key of a Secret.
 type SecretKeyReference struct {
 	// name is the Secret's name.
 	// +required

@@ -30,7 +30,7 @@ type NestedSuperCluster struct {
 // NestedSuperClusterSpec is a cluster's credentials and its limits.
 type NestedSuperClusterSpec struct {
 	// kubeconfigSecretRef is a Secret in the manager's namespace that holds the cluster's kubeconfig.
-	// The kubeconfig must carry its credentials, and may name no program or file.
+	// The kubeconfig must carry its credentials, and may name no program, file or proxy.
 	// +required
 	KubeconfigSecretRef SecretKeyReference `json:"kubeconfigSecretRef"`
 
@@ -48,14 +48,19 @@ type NestedSuperClusterSpec struct {
 
 // NestedSuperClusterStatus is the observed state of a NestedSuperCluster.
 type NestedSuperClusterStatus struct {
-	// conditions has Ready, which is True while the manager is connected to the cluster.
+	// conditions has Ready, which is True while the manager is connected to the cluster and finds no fault with this object.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=32
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
-	// tenants is how many tenants the cluster has.
+	// clusterID is the UID of the cluster's namespace kube-system.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	ClusterID string `json:"clusterID,omitempty"`
+
+	// tenants is how many host namespaces the cluster has, whoever manages them. Retained ones count.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1000000

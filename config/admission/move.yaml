@@ -1,5 +1,6 @@
 # clusterctl move creates every object in the target before it deletes any in the source, and retries a refused one for
 # about 159 s. Refusing a tenant's gate Secret until the data has arrived makes it wait, or fail with the source whole.
+# For a tenant whose pods stay in a remote super cluster, the gate opens once the target's manager has found it there.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -21,7 +22,8 @@ spec:
         dyn(params).?status.?initialization.?provisioned.orValue(false) ||
         variables.ready.exists(c, c.reason == 'Adopting')
       messageExpression: >-
-        'the data of NestedCluster ' + string(params.metadata.name) + ' has not arrived: ' +
+        (has(dyn(params).spec.superCluster) ? 'the target cannot take over NestedCluster ' + string(params.metadata.name) + ': ' :
+        'the data of NestedCluster ' + string(params.metadata.name) + ' has not arrived: ') +
         (size(variables.ready) > 0 ? string(variables.ready[0].message).replace('\n', ' ') : 'the manager of the target has not looked at it')
       message: the tenant's data has not arrived; see the Ready condition of its NestedCluster in the target
 ---

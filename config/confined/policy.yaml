@@ -34,7 +34,7 @@ spec:
         dyn(object).metadata.?ownerReferences.orValue([]) == dyn(oldObject).metadata.?ownerReferences.orValue([])))
     - name: ownState
       expression: >-
-        (request.resource.resource + '/' + request.name) in ['leases/capn-manager', 'configmaps/capn-policy-carried-over'] &&
+        (request.resource.resource + '/' + request.name) in ['leases/capn-manager', 'configmaps/capn-policy-carried-over', 'secrets/capn-signing-key'] &&
         request.userInfo.username == 'system:serviceaccount:' + request.namespace + ':capn-manager'
   validations:
     - expression: >-

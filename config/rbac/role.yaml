@@ -25,6 +25,14 @@ rules:
   verbs:
   - create
 - apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - nestedpolicies.infrastructure.cluster.x-k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+- apiGroups:
   - authentication.k8s.io
   resources:
   - tokenreviews
@@ -103,6 +111,7 @@ rules:
   - nestedclusters
   - nestedmachines
   - nestedrestores
+  - nestedsuperclusters
   verbs:
   - get
   - list
@@ -112,7 +121,6 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - nestedmachinetemplates
-  - nestedsuperclusters
   verbs:
   - list
   - watch

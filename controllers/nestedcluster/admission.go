@@ -24,25 +24,33 @@ var (
 	idTaken   = policy.Problem{Field: "spec.tenantID", Text: "another tenant has this ID; create the cluster without one, and the manager will choose it"}
 )
 
-// createNamespace creates the host namespace, if the policy allows its name and the tenantID is nobody else's.
+// createNamespace creates the host namespace, if the policy allows its name, the super cluster takes the tenant, and the
+// tenantID is nobody else's.
 func createNamespace(ctx context.Context, s *scope.Tenant, annotations map[string]string) error {
 	spec := s.NestedCluster.Spec
 	if problems := s.Policy.CheckHostNamespace(spec.HostNamespace); len(problems) > 0 {
 		return refusal(problems)
 	}
-	return s.WithLock("tenantID/"+spec.TenantID, func() error {
-		inNamespace, err := s.Host().IDTaken(ctx, knownSuperClusters(s, s.Super.APIReader)...)
-		if err != nil {
+	return withPlace(ctx, s, func() error {
+		return s.WithLock("tenantID/"+spec.TenantID, func() (err error) {
+			if err := scope.Run(ctx, s, checkIDFree, writePlacement); err != nil {
+				return err
+			}
+			s.Namespace, err = s.Host().CreateNamespace(ctx, s.Policy.HostNamespace, annotations)
 			return err
-		}
-		if inUse, err := idInUse(ctx, s); err != nil {
-			return err
-		} else if inUse || inNamespace {
-			return health.Fault(infrav1.TenantIDConflictReason, "%s", idTaken).After(requeue.ForUser)
-		}
-		s.Namespace, err = s.Host().CreateNamespace(ctx, s.Policy.HostNamespace, annotations)
-		return err
+		})
 	})
+}
+
+func checkIDFree(ctx context.Context, s *scope.Tenant) error {
+	inNamespace, err := s.Host().IDTaken(ctx, knownSuperClusters(s, s.Super.APIReader)...)
+	if err != nil {
+		return err
+	}
+	if inUse, err := idInUse(ctx, s); err != nil || !inUse && !inNamespace {
+		return err
+	}
+	return health.Fault(infrav1.TenantIDConflictReason, "%s", idTaken).After(requeue.ForUser)
 }
 
 // idInUse reports whether another NestedCluster runs a tenant with this tenantID, perhaps in a team's own super cluster.

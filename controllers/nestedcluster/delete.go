@@ -17,15 +17,31 @@ func reconcileDelete(ctx context.Context, s *scope.Tenant) error {
 	if !s.Transfers.Forget(s.Owner()) {
 		return requeue.ErrTryAgain
 	}
-	// A remote super cluster's kubeconfig gets its finalizer before anything is created there, and may be gone once it has lost it.
+	// One of these annotations is written before anything is created in a remote super cluster. A team's own kubeconfig may
+	// be gone once the tenant is cleaned up.
 	annotations := s.NestedCluster.Annotations
-	untouched := s.Remote() && annotations[infrav1.HeldSecretAnnotation] == "" && !s.Provisioned()
-	if !untouched && annotations[infrav1.CleanedUpAnnotation] == "" {
-		if err := scope.Run(ctx, s, scope.Connect, cleanUp); err != nil {
+	untouched := s.Remote() && annotations[infrav1.HeldSecretAnnotation] == "" && annotations[infrav1.SuperClusterIDAnnotation] == "" && !s.Provisioned()
+	if !untouched && !unplaced(s) && annotations[infrav1.CleanedUpAnnotation] == "" {
+		if err := connectAndCleanUp(ctx, s); err != nil {
 			return err
 		}
 	}
 	return releaseKubeconfig(ctx, s)
+}
+
+// connectAndCleanUp passes over a super cluster that this manager may not use, or that it has never known, as in the
+// target of a move that failed. A tenant that has run here waits for its NestedSuperCluster.
+func connectAndCleanUp(ctx context.Context, s *scope.Tenant) error {
+	err := scope.Connect(ctx, s)
+	switch finding := health.AsFinding(err); {
+	case err == nil:
+		return cleanUp(ctx, s)
+	case finding != nil && (finding.Reason == infrav1.SuperClusterNotAllowedReason || finding.Reason == infrav1.SuperClusterNotRegisteredReason && !s.Provisioned()):
+		report.Warn(s.Recorder, s.NestedCluster, infrav1.LeftRunningReason, "Delete",
+			"This manager has no way into the super cluster, so any namespace "+s.NestedCluster.Spec.HostNamespace+" there was left as it is")
+		return nil
+	}
+	return err
 }
 
 // cleanUp carries out what deletionAction decides.

@@ -11,20 +11,17 @@ import (
 	"github.com/capn-provider/capn/controllers/internal/scope"
 )
 
-// connectAndHoldKubeconfig connects to the super cluster. It gives a remote one's kubeconfig Secret a label and a
+// connectAndHoldKubeconfig connects to the super cluster. It gives a team's own kubeconfig Secret a label and a
 // finalizer, so that the Secret moves with the Cluster and outlasts the tenant's cleanup.
 func connectAndHoldKubeconfig(ctx context.Context, s *scope.Tenant) error {
-	if err := scope.Connect(ctx, s); err != nil || !s.Remote() {
+	if unplaced(s) {
+		return connectToChoice(ctx, s)
+	}
+	if err := scope.Connect(ctx, s); err != nil || !s.OwnKubeconfig() {
 		return err
 	}
-	name := s.NestedCluster.Spec.SuperCluster.KubeconfigSecretRef.Name
-	if held := s.NestedCluster.Annotations[infrav1.HeldSecretAnnotation]; held != name {
-		if err := removeSecretFinalizer(ctx, s, held); err != nil {
-			return err
-		}
-		if err := s.Annotate(ctx, s.NestedCluster, map[string]string{infrav1.HeldSecretAnnotation: name}); err != nil {
-			return err
-		}
+	if err := holdSecret(ctx, s, s.Kubeconfig.Name); err != nil {
+		return err
 	}
 	return s.PatchSecret(ctx, s.Kubeconfig, func(secret *corev1.Secret) {
 		if secret.DeletionTimestamp.IsZero() {
@@ -34,16 +31,29 @@ func connectAndHoldKubeconfig(ctx context.Context, s *scope.Tenant) error {
 	})
 }
 
+// holdSecret notes which Secret gets the tenant's finalizer, and lets the former one go. The name may be empty.
+func holdSecret(ctx context.Context, s *scope.Tenant, name string) error {
+	held := s.NestedCluster.Annotations[infrav1.HeldSecretAnnotation]
+	if held == name {
+		return nil
+	}
+	if err := removeSecretFinalizer(ctx, s, held); err != nil {
+		return err
+	}
+	return s.Annotate(ctx, s.NestedCluster, map[string]string{infrav1.HeldSecretAnnotation: name})
+}
+
 // releaseKubeconfig lets the Secret of a deleted tenant go. It first marks the NestedCluster as cleaned up, since the
 // super cluster cannot be reached afterwards.
 func releaseKubeconfig(ctx context.Context, s *scope.Tenant) error {
-	if !s.Remote() {
+	held := cmp.Or(s.NestedCluster.Annotations[infrav1.HeldSecretAnnotation], s.NestedCluster.Spec.SuperCluster.KubeconfigSecretRef.Name)
+	if !s.Remote() || held == "" {
 		return nil
 	}
 	if err := s.Annotate(ctx, s.NestedCluster, map[string]string{infrav1.CleanedUpAnnotation: "true"}); err != nil {
 		return err
 	}
-	return removeSecretFinalizer(ctx, s, cmp.Or(s.NestedCluster.Annotations[infrav1.HeldSecretAnnotation], s.NestedCluster.Spec.SuperCluster.KubeconfigSecretRef.Name))
+	return removeSecretFinalizer(ctx, s, held)
 }
 
 func removeSecretFinalizer(ctx context.Context, s *scope.Tenant, name string) error {

@@ -27,7 +27,7 @@ import (
 //   - The gate Secret, which clusterctl copies last. An admission policy lets it into the target only once the data
 //     is there, so clusterctl cannot finish sooner.
 //
-// A tenant in a remote super cluster has none of the three: its pods stay where they are, and the target adopts it.
+// A tenant in a remote super cluster has only the gate Secret: its pods stay where they are, and the target adopts it.
 //
 // reconcilePaused, in paused.go, calls the parts 2 to 4. The ordinary reconciliation, in controller.go, calls the others.
 // The admission policies are in config/admission/move.yaml.
@@ -41,6 +41,8 @@ func prepareForMove(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) {
 	bound, _, err := whyPodsStay(ctx, s)
 	if err == nil && bound == "" {
 		err = scope.Run(ctx, s, resetMoveSecret, ensureGateSecret)
+	} else if bound == infrav1.PodsStayReason {
+		err = ensureGateSecret(ctx, s)
 	}
 	if err == nil {
 		err = setMovableCondition(ctx, s)
@@ -52,7 +54,7 @@ func prepareForMove(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) {
 // move Secret, and removes the annotation at which clusterctl waits. A move's pause looks like any other, so this
 // does not disturb the tenant.
 func offerMove(ctx context.Context, s *scope.Tenant) error {
-	if !s.Remote() { // a remote super cluster need not be reachable for a move
+	if !s.Remote() { // the source need not reach a remote super cluster
 		if err := scope.Run(ctx, s, scope.Connect, scope.FindNamespace); err != nil {
 			return err
 		}
@@ -105,6 +107,23 @@ func receiveMove(ctx context.Context, s *scope.Tenant) error {
 		ctrl.LoggerFrom(ctx).Error(err, "Starting the pods of a tenant that has moved in")
 	}
 	return arrived
+}
+
+// reachMovedTenant is part 3 for a tenant whose pods stay. It changes nothing, and opens the gate once this manager has
+// found the tenant, so that the source does not let go of one that nobody else could look after.
+func reachMovedTenant(ctx context.Context, s *scope.Tenant) error {
+	outcome := scope.Run(ctx, s, scope.Connect, findOwnNamespace)
+	if finding := health.AsFinding(outcome); finding != nil {
+		finding.Message += "\n" + moveRemedy
+	}
+	switch name := s.NestedCluster.Spec.HostNamespace; {
+	case outcome != nil:
+		return outcome
+	case s.Namespace == nil:
+		return health.Fault(infrav1.HostNamespaceLostReason, "spec.superCluster leads to a cluster that has no namespace %s. %s", name, moveRemedy)
+	default:
+		return health.Waiting(infrav1.AdoptingReason, "The tenant runs in namespace %s of its super cluster. Waiting for the Cluster to be unpaused", name)
+	}
 }
 
 // serveMove is part 4, in the source, beside part 3. It does what the move Lease asks for: it starts the pods that send

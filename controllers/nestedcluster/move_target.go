@@ -26,10 +26,10 @@ import (
 // moveRemedy ends the messages that clusterctl quotes when it gives up.
 const moveRemedy = "If clusterctl move has failed, nothing is lost: unpause the Clusters and ClusterClasses in the source, and run it again when you are ready."
 
-// isMoveTarget reports whether a paused NestedCluster was created by a move that must bring its data. clusterctl does
+// isMoveTarget reports whether a paused NestedCluster was created by a move, and has data to take over. clusterctl does
 // not move the status, so such an object has had data and is not provisioned.
 func isMoveTarget(s *scope.Tenant) bool {
-	return s.ClusterPaused() && s.NeedsAdoption() && !s.Remote() && !annotations.HasPaused(s.NestedCluster)
+	return s.ClusterPaused() && s.NeedsAdoption() && !annotations.HasPaused(s.NestedCluster)
 }
 
 // createMoveTargetNamespace creates the host namespace of a tenant that is moving in, in the state Copying.

@@ -25,8 +25,12 @@ func reconcilePaused(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) 
 	nested := s.NestedCluster
 	exists := s.Cluster != nil && nested.DeletionTimestamp.IsZero()
 	if exists && isMoveTarget(s) {
+		receive := receiveMove
+		if s.Remote() {
+			receive = reachMovedTenant
+		}
 		return report.PatchAfter(ctx, s.Client, nested, func() (ctrl.Result, error) {
-			result, err := report.Ready(s.Recorder, nested, receiveMove(ctx, s))
+			result, err := report.Ready(s.Recorder, nested, receive(ctx, s))
 			return util.LowestNonZeroResult(result, ctrl.Result{RequeueAfter: requeue.ForUser}), err
 		})
 	}

@@ -47,9 +47,11 @@ func cancelPurge(ctx context.Context, s *scope.Tenant) error {
 func purge(ctx context.Context, p *scope.Provider) error {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		for _, cluster := range append(p.Remotes.Clusters(), p.Local) {
+			ctx, cancel := context.WithTimeout(ctx, purgePeriod) // a slow cluster must not keep the others waiting
 			if err := host.Purge(ctx, cluster.Client, cluster.APIReader, p.Clock.Now()); err != nil {
 				ctrl.LoggerFrom(ctx).Error(err, "Deleting the namespaces of deleted tenants")
 			}
+			cancel()
 		}
 	}, purgePeriod)
 	return nil

@@ -40,7 +40,7 @@ func retainTenant(ctx context.Context, s *scope.Tenant) error {
 	until := ""
 	if at := s.Namespace.Annotations[infrav1.PurgeAtAnnotation]; at != "" {
 		until = " until " + at + ", because this deletion may be part of a move"
-		if s.Remote() {
+		if s.OwnKubeconfig() {
 			until += ". If no manager has a tenant in that super cluster by then, you must delete the namespace yourself"
 		}
 	}

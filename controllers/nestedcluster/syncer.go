@@ -1,17 +1,20 @@
 package nestedcluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"sigs.k8s.io/cluster-api/util"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/controllers/internal/report"
+	"github.com/capn-provider/capn/controllers/internal/requeue"
 	"github.com/capn-provider/capn/controllers/internal/scope"
 	"github.com/capn-provider/capn/internal/host/health"
 	"github.com/capn-provider/capn/internal/podrender"
@@ -41,14 +44,23 @@ func reconcileSyncer(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) 
 		return ctrl.Result{}, nil
 	}
 	var due time.Duration
+	probing := reconcileProbe(ctx, s) // it runs while the control plane starts
 	rendered, err := renderSyncer(ctx, s)
+	if err == nil {
+		err = checkNetwork(ctx, s, probing)
+	}
+	if err == nil {
+		err = s.Workloads().EnsureSyncerRights(ctx)
+	}
 	if err == nil {
 		err = keepDeletedVolumes(ctx, s)
 	}
 	if err == nil {
 		due, err = ensureDeployment(ctx, s, rendered)
 	}
-	return report.Auxiliary(s.NestedCluster, infrav1.SyncerReadyCondition, err, due)
+	result, err := report.Auxiliary(s.NestedCluster, infrav1.SyncerReadyCondition, err, due)
+	next, probeErr := requeue.For(probing)
+	return util.LowestNonZeroResult(result, next), cmp.Or(err, probeErr)
 }
 
 // renderSyncer ensures the workload namespace, and returns the syncer for it.

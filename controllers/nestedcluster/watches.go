@@ -22,7 +22,7 @@ import (
 	"github.com/capn-provider/capn/controllers/internal/watch"
 )
 
-// Setup adds the controller to the manager, with the periodic purge of deleted tenants' data.
+// Setup adds the controller to the manager, with the periodic purge of deleted tenants' data and the limit on drains.
 func Setup(ctx context.Context, mgr ctrl.Manager, provider *scope.Provider, superClusters *watch.SuperClusters, options controller.Options) error {
 	r := &reconciler{Provider: provider, connectivity: newConnectivityCache(ctx)}
 	referrers := handler.EnqueueRequestsFromMapFunc(r.infrastructureOf)
@@ -33,6 +33,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, provider *scope.Provider, supe
 		Watches(&controlplanev1.KubeadmControlPlane{}, referrers, specChanged).
 		Watches(&infrav1.NestedMachineTemplate{}, referrers, specChanged).
 		Watches(&infrav1.NestedBackupSchedule{}, referrers, specChanged).
+		Watches(&infrav1.NestedSuperCluster{}, watch.TenantsOfRegistration(r.Client)).
 		WatchesRawSource(&provider.NestedClusterQueue)
 	watch.Policies(b, r.Client, &infrav1.NestedClusterList{}, func(client.Object) bool { return true })
 
@@ -52,6 +53,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, provider *scope.Provider, supe
 	return errors.Join(
 		superClusters.Complete(b, r, watches),
 		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return purge(ctx, provider) })),
+		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return followCordons(ctx, provider) })),
 	)
 }
 

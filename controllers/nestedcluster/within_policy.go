@@ -33,10 +33,10 @@ func findPolicy(ctx context.Context, s *scope.Tenant) error {
 
 // reportPolicy sets the condition WithinPolicy. It lists what the tenant has and would not get now, and takes nothing away.
 func reportPolicy(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) {
-	var all []policy.Problem
+	all := placementProblems(s)
 	var outcome error
 	for _, check := range []func(context.Context, *scope.Tenant) ([]policy.Problem, error){
-		controlPlaneProblems, workerProblems, endpointProblems, tenantIDProblems, quotaProblems,
+		controlPlaneProblems, workerProblems, endpointProblems, tenantIDProblems, quotaProblems, networkProblems,
 	} {
 		problems, err := check(ctx, s)
 		all, outcome = append(all, problems...), errors.Join(outcome, err)

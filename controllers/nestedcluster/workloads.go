@@ -47,6 +47,9 @@ func shutDownWorkloads(ctx context.Context, s *scope.Tenant, reason string) ([]c
 	if !s.VirtualWorkers() {
 		return nil, nil
 	}
+	if err := s.Host().DeleteProbe(ctx); err != nil {
+		return nil, err
+	}
 	if stopped, err := s.Host().StopSyncer(ctx); err != nil {
 		return nil, err
 	} else if !stopped {

@@ -56,10 +56,13 @@ func (t Tenant) FindEndpoint(ctx context.Context) (*corev1.Service, error) {
 }
 
 // EnsureBudget maintains a PodDisruptionBudget that lets evictions take no more etcd members than quorum can spare. A
-// single member has nothing to protect and may always go, or it would block its node's drain for ever.
+// single member has nothing to protect and may always go, or it would block its node's drain for ever. So may any member whose
+// node has been cordoned for too long.
 func (t Tenant) EnsureBudget(ctx context.Context, members int) error {
 	spec := policyv1.PodDisruptionBudgetSpec{
-		Selector:                   &metav1.LabelSelector{MatchLabels: map[string]string{infrav1.PodLabel: names.APIPod}},
+		Selector: &metav1.LabelSelector{
+			MatchLabels: map[string]string{infrav1.PodLabel: names.APIPod}, MatchExpressions: []metav1.LabelSelectorRequirement{notDrainOverdue},
+		},
 		MinAvailable:               new(intstr.FromInt(members/2 + 1)),
 		UnhealthyPodEvictionPolicy: new(policyv1.IfHealthyBudget),
 	}

@@ -32,6 +32,9 @@ func (t Tenant) EnsureIsolation(ctx context.Context, rules infrav1.HostNamespace
 	}
 	return errors.Join(
 		t.ensureNetworkPolicy(ctx, "default", networkingv1.NetworkPolicySpec{
+			PodSelector: metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+				{Key: infrav1.PodLabel, Operator: metav1.LabelSelectorOpNotIn, Values: slices.Clone(probeKinds)},
+			}},
 			Ingress: []networkingv1.NetworkPolicyIngressRule{
 				{From: ownPods},
 				{Ports: ports(intstr.FromString(names.APIServerPortName), corev1.ProtocolTCP)},

@@ -2,6 +2,9 @@ package host
 
 import (
 	corev1 "k8s.io/api/core/v1"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/names"
 )
 
 // TrimPod reduces a pod to what the manager reads of it in the cache. The rest is in the record, and would be most of the
@@ -11,6 +14,9 @@ func TrimPod(pod *corev1.Pod) *corev1.Pod {
 		Phase: pod.Status.Phase, InitContainerStatuses: pod.Status.InitContainerStatuses,
 	}}
 	trimmed.ManagedFields, trimmed.Annotations = nil, nil
+	if pod.Labels[infrav1.PodLabel] == names.ProbeServer {
+		trimmed.Annotations, trimmed.Status.PodIP = pod.Annotations, pod.Status.PodIP
+	}
 	trimmed.Spec.Containers = make([]corev1.Container, 0, len(pod.Spec.Containers))
 	trimmed.Status.ContainerStatuses = make([]corev1.ContainerStatus, 0, len(pod.Status.ContainerStatuses))
 	for _, c := range pod.Spec.InitContainers {
@@ -32,7 +38,7 @@ func TrimPod(pod *corev1.Pod) *corev1.Pod {
 	return trimmed
 }
 
-// TrimNode reduces a Node to what NodeLost and Zones read, so that heartbeats change nothing and the cache stays small.
+// TrimNode reduces a Node to what NodeLost, Zones and CordonedSince read, so that heartbeats change nothing and the cache stays small.
 func TrimNode(node *corev1.Node) *corev1.Node {
 	trimmed := &corev1.Node{Spec: node.Spec}
 	trimmed.Name, trimmed.UID, trimmed.ResourceVersion, trimmed.Labels = node.Name, node.UID, node.ResourceVersion, node.Labels

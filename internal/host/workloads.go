@@ -55,21 +55,39 @@ func (w Workloads) HasDNS(ctx context.Context) (bool, error) {
 	return service != nil, err
 }
 
-// Ensure maintains the namespace's quota, default resources and NetworkPolicies, and only then gives the syncer and the
-// workers their rights in it.
+// Ensure maintains the namespace's quota, default resources and NetworkPolicies, and only then gives the workers their
+// rights in it.
 func (w Workloads) Ensure(ctx context.Context) error {
 	if err := errors.Join(w.ensureQuota(ctx, w.rules.Quota), w.ensureDefaults(ctx), w.ensureNetwork(ctx)); err != nil {
 		return err
 	}
-	var errs []error
-	for role, account := range map[string]string{"capn-syncer": names.SyncerAccount, "capn-syncer-custom": names.SyncerAccount, "capn-worker": names.WorkerAccount} {
+	return w.ensureRights(ctx, names.WorkerAccount, "capn-worker")
+}
+
+const syncerRole = "capn-syncer"
+
+// EnsureSyncerRights lets the syncer start workloads. Ensure must have passed.
+func (w Workloads) EnsureSyncerRights(ctx context.Context) error {
+	return w.ensureRights(ctx, names.SyncerAccount, syncerRole, "capn-syncer-custom")
+}
+
+// Started reports whether the tenant's workloads were ever allowed to start. The syncer's RoleBinding outlasts a hibernation
+// and a retention, and its Deployment the loss of the workload namespace.
+func (w Workloads) Started(ctx context.Context) (bool, error) {
+	binding, bindingErr := objects.Find(ctx, &rbacv1.RoleBinding{}, w.key(syncerRole), w.Client)
+	syncer, syncerErr := w.host.FindDeployment(ctx, names.Syncer)
+	return binding != nil || syncer != nil, errors.Join(bindingErr, syncerErr)
+}
+
+// ensureRights binds ClusterRoles to a ServiceAccount of the host namespace.
+func (w Workloads) ensureRights(ctx context.Context, account string, roles ...string) error {
+	errs := []error{w.host.ensure(ctx, &corev1.ServiceAccount{ObjectMeta: w.host.meta(account), AutomountServiceAccountToken: new(false)}, func() {})}
+	for _, role := range roles {
 		binding := &rbacv1.RoleBinding{ObjectMeta: w.meta(role)}
-		errs = append(errs,
-			w.host.ensure(ctx, &corev1.ServiceAccount{ObjectMeta: w.host.meta(account), AutomountServiceAccountToken: new(false)}, func() {}),
-			w.ensure(ctx, binding, func() {
-				binding.RoleRef = rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role}
-				binding.Subjects = []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: w.host.Namespace, Name: account}}
-			}))
+		errs = append(errs, w.ensure(ctx, binding, func() {
+			binding.RoleRef = rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role}
+			binding.Subjects = []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: w.host.Namespace, Name: account}}
+		}))
 	}
 	return errors.Join(errs...)
 }

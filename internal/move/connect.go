@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capn-provider/capn/internal/host"
+	"github.com/capn-provider/capn/internal/supercluster"
 )
 
 // ErrRevoked means that the source credentials are no longer valid, because the source has revoked the move Lease.
@@ -36,6 +37,9 @@ func (t Transfer) connect(ctx context.Context) (*source, error) {
 	for _, server := range urls {
 		go func() {
 			found, err := t.connectTo(ctx, t.Source.config(server))
+			if err != nil && !errors.Is(err, ErrRevoked) {
+				err = fmt.Errorf("%s: %w", server, supercluster.Unquoted(err))
+			}
 			answers <- answer{found, err}
 		}()
 	}

@@ -129,6 +129,7 @@ func (c SourceCredentials) config(server string) *rest.Config {
 	config := &rest.Config{
 		Host: server, BearerToken: c.Token, TLSClientConfig: rest.TLSClientConfig{CAData: c.CA},
 		Timeout: supercluster.RequestTimeout, QPS: -1,
+		WrapTransport: supercluster.Distrust(supercluster.MaxResponse), // any author can write a move Secret
 	}
 	if server != c.Server {
 		config.ServerName = "kubernetes.default.svc"

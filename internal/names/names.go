@@ -51,6 +51,12 @@ const VolumePod = "volume"
 // RecoveryPod is the pod label of the pod in which a surviving etcd member gives up its peers.
 const RecoveryPod = "recovery"
 
+// The two pods that probe NetworkPolicy. Each name is a command, a container, a pod label and a NetworkPolicy.
+const (
+	ProbeServer = "probe-server"
+	ProbeClient = "probe-client"
+)
+
 // Program is where the provider's image has its binary.
 const Program = "/capn"
 
@@ -115,6 +121,9 @@ func Host(machine string) string {
 
 // Pod returns the name of a machine's pod of one kind: APIPod, ControllersPod, VolumePod, RecoveryPod or WorkerPod.
 func Pod(host, pod string) string { return host + "-" + pod }
+
+// ProbePod returns the name of the pod of ProbeServer or ProbeClient. It cannot collide with a result of Pod, which has no dot.
+func ProbePod(kind string) string { return "capn." + kind }
 
 // PullSecret returns the name of a machine's copy of its i-th image pull secret. It cannot collide with a result of Host,
 // which has no dot.

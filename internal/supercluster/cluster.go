@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/google/uuid"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -42,6 +43,9 @@ func Identify(ctx context.Context, api client.Reader) (string, error) {
 	var system corev1.Namespace
 	if err := api.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
 		return "", fmt.Errorf("reading namespace %s: %w", metav1.NamespaceSystem, err)
+	}
+	if uuid.Validate(string(system.UID)) != nil { // it is stored and shown, and any server may have sent it
+		return "", fmt.Errorf("namespace %s has no valid UID", metav1.NamespaceSystem)
 	}
 	return string(system.UID), nil
 }

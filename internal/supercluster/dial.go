@@ -95,7 +95,8 @@ func (d Dialer) APIFor(ctx context.Context, limit time.Duration, r *host.Replica
 		},
 	}
 	defer transport.CloseIdleConnections()
-	api, err := kubernetes.NewForConfig(&rest.Config{Host: "https://kubernetes", Transport: transport, UserAgent: commonName, QPS: -1})
+	// The tenant's administrator decides how long its lists are.
+	api, err := kubernetes.NewForConfig(&rest.Config{Host: "https://kubernetes", Transport: transport, WrapTransport: Bound(MaxResponse), UserAgent: commonName, QPS: -1})
 	if err != nil {
 		return fmt.Errorf("connecting to the API server of %s: %w", r.NodeName(), err)
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // Parse reads a kubeconfig that a user supplied. One that names a program or a file is refused, since both would be
-// the manager's. No error quotes the text.
+// the manager's, and so is one with a proxy. No error quotes the text.
 func Parse(kubeconfig []byte) (*rest.Config, error) {
 	file, err := clientcmd.Load(kubeconfig)
 	if err != nil {
@@ -32,6 +32,9 @@ func Parse(kubeconfig []byte) (*rest.Config, error) {
 	}
 	for name, cluster := range file.Clusters {
 		refuse(cluster.CertificateAuthority != "", "clusters", name, "certificate-authority")
+		if cluster.ProxyURL != "" {
+			return nil, fmt.Errorf("clusters[%s].proxy-url would send the manager to a second address; remove it, and give the manager HTTPS_PROXY if it needs a proxy", name)
+		}
 	}
 	if len(refused) > 0 {
 		slices.Sort(refused)

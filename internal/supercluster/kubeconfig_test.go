@@ -35,6 +35,7 @@ func TestKubeconfigThatReachesIntoTheManagerIsRefused(t *testing.T) {
 		"users[u].client-certificate":       {"token:", "client-certificate: /c, token:"},
 		"users[u].client-key":               {"token:", "client-key: /k, token:"},
 		"clusters[c].certificate-authority": {"server:", "certificate-authority: /ca, server:"},
+		"clusters[c].proxy-url":             {"server:", "proxy-url: 'http://proxy.example', server:"},
 		"https://":                          {"https", "http"},
 		"current-context":                   {"current-context: c", ""},
 		"not a kubeconfig":                  {"token: hunter2", "token: [hunter2]"},

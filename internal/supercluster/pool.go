@@ -6,20 +6,27 @@ import (
 	"errors"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// ErrWait means that the first attempt to connect has not ended, or that all the connection's Slots are in use.
-var ErrWait = errors.New("the super cluster is busy")
+var (
+	// ErrWait means that the first attempt to connect has not ended, or that no slot is free.
+	ErrWait = errors.New("the super cluster is busy")
+	// ErrTooManyKubeconfigs means that the user's namespace has as many connections as its Limits allow.
+	ErrTooManyKubeconfigs = errors.New("the namespace uses too many kubeconfigs")
+)
 
-// Pool keeps one connection for each kubeconfig, for as long as a NestedCluster uses it. No method waits for the
-// network, so a cluster that is down holds up no reconciliation.
+// Pool keeps one connection for each kubeconfig, for as long as it has a user. A user is a NestedSuperCluster, whose key
+// has no namespace, or a NestedCluster with a kubeconfig of its own. No method waits for the network, so a cluster that is
+// down holds up no reconciliation.
 //
 // Cluster API's clustercache does not fit here: it keeps a connection for each Cluster, and many tenants share one super cluster.
 type Pool struct {
-	// Slots is how many reconciliations may use one connection at once.
+	// Slots is how many reconciliations of one controller may use a registered cluster at once. All the teams' own
+	// kubeconfigs together have as many, and those of one namespace have half.
 	Slots int
 	// Tune sets the rate limits and the user agent.
 	Tune    func(*rest.Config)
@@ -32,31 +39,66 @@ type Pool struct {
 	Changed func(user client.ObjectKey)
 
 	mu          sync.Mutex
-	connections map[digest]*connection
-	users       map[client.ObjectKey]*connection
+	connections map[connectionKey]*connection
+	sources     map[source]*connection
+	users       map[client.ObjectKey]source
+	busy        map[share]int
 }
 
-type digest = [sha256.Size]byte
+// Limits bound what a team's own kubeconfig costs the manager.
+type Limits struct {
+	// Kubeconfigs is how many one namespace may use under these limits. Zero is any number.
+	Kubeconfigs int
+	// Bytes is the most that a connection's cache may hold, and that one response may have.
+	Bytes int
+}
+
+// source is where users get their kubeconfig from. It has one connection, so all its users follow a rotation at once.
+type source struct {
+	client.ObjectKey
+	limits Limits
+}
+
+type connectionKey struct {
+	kubeconfig [sha256.Size]byte
+	registered bool
+	maxBytes   int
+}
 
 type connection struct {
-	kubeconfig digest
-	stop       context.CancelFunc
+	connectionKey
+	stop context.CancelFunc
 
 	// The pool's lock guards these.
-	users, busy int
-	cluster     *Cluster
-	err         error
+	sources int
+	cluster *Cluster
+	err     error
 }
 
-// Use assigns the connection for this kubeconfig to user, a NestedCluster. It opens the connection if there is none, and
-// keeps it until its last user goes.
-func (p *Pool) Use(ctx context.Context, user client.ObjectKey, kubeconfig []byte) error {
+// Registration returns the user that stands for a NestedSuperCluster.
+func Registration(name string) client.ObjectKey { return client.ObjectKey{Name: name} }
+
+// Register keeps a connection for a NestedSuperCluster, until its Registration is forgotten.
+func (p *Pool) Register(ctx context.Context, name string, kubeconfig []byte) error {
+	return p.use(ctx, Registration(name), source{ObjectKey: Registration(name)}, kubeconfig)
+}
+
+// Use keeps a connection for user, a NestedCluster, until that is forgotten. entry tells the kubeconfig from the others
+// in the user's namespace.
+func (p *Pool) Use(ctx context.Context, user client.ObjectKey, entry string, kubeconfig []byte, limits Limits) error {
+	return p.use(ctx, user, source{client.ObjectKey{Namespace: user.Namespace, Name: entry}, limits}, kubeconfig)
+}
+
+func (p *Pool) use(ctx context.Context, user client.ObjectKey, from source, kubeconfig []byte) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.users == nil {
-		p.users, p.connections = map[client.ObjectKey]*connection{}, map[digest]*connection{}
+		p.users, p.sources, p.connections, p.busy = map[client.ObjectKey]source{}, map[source]*connection{}, map[connectionKey]*connection{}, map[share]int{}
 	}
-	key := sha256.Sum256(kubeconfig)
+	if p.sources[from] == nil && !p.hasRoomFor(user, from) {
+		return ErrTooManyKubeconfigs
+	}
+	key := connectionKey{sha256.Sum256(kubeconfig), user.Namespace == "", from.limits.Bytes}
 	c := p.connections[key]
 	if c == nil {
 		config, err := Parse(kubeconfig)
@@ -64,15 +106,30 @@ func (p *Pool) Use(ctx context.Context, user client.ObjectKey, kubeconfig []byte
 			return err
 		}
 		p.Tune(config)
-		c = &connection{kubeconfig: key, err: ErrWait}
+		c = &connection{connectionKey: key, err: ErrWait}
 		ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
 		p.connections[key] = c
 		go p.maintain(ctx, c, config)
 	}
-	c.users++
-	p.forget(user)
-	p.users[user] = c
+	c.sources++
+	p.dropSource(from)
+	p.sources[from] = c
+	if p.users[user] != from {
+		p.forget(user)
+		p.users[user] = from
+	}
 	return nil
+}
+
+// hasRoomFor reports whether the namespace may have a new source, beside those of its other users.
+func (p *Pool) hasRoomFor(user client.ObjectKey, wanted source) bool {
+	inUse := sets.New[string]()
+	for other, from := range p.users {
+		if other != user && from.Namespace == wanted.Namespace && from.limits == wanted.limits {
+			inUse.Insert(from.Name)
+		}
+	}
+	return wanted.limits.Kubeconfigs == 0 || inUse.Len() < wanted.limits.Kubeconfigs
 }
 
 // Forget ends user's use of its connection.
@@ -83,37 +140,29 @@ func (p *Pool) Forget(user client.ObjectKey) {
 }
 
 func (p *Pool) forget(user client.ObjectKey) {
-	c := p.users[user]
-	if c == nil {
+	from, known := p.users[user]
+	if !known {
 		return
 	}
 	delete(p.users, user)
-	if c.users--; c.users == 0 {
-		c.stop()
-		delete(p.connections, c.kubeconfig)
+	for _, other := range p.users {
+		if other == from {
+			return
+		}
 	}
+	p.dropSource(from)
 }
 
-// Acquire takes one of the Slots of user's connection, and returns its cluster and a function that frees the slot. The
-// error says why the cluster is not available now. All three results are nil if Use was not called.
-func (p *Pool) Acquire(user client.ObjectKey) (_ *Cluster, release func(), _ error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	c := p.users[user]
-	switch {
-	case c == nil:
-		return nil, nil, nil
-	case c.err != nil:
-		return nil, nil, c.err
-	case c.busy >= p.Slots:
-		return nil, nil, ErrWait
+func (p *Pool) dropSource(from source) {
+	c := p.sources[from]
+	if c == nil {
+		return
 	}
-	c.busy++
-	return c.cluster, func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		c.busy--
-	}, nil
+	delete(p.sources, from)
+	if c.sources--; c.sources == 0 {
+		c.stop()
+		delete(p.connections, c.connectionKey)
+	}
 }
 
 // publish records the state of a connection, and tells its users if it has come up or failed.
@@ -121,8 +170,8 @@ func (p *Pool) publish(c *connection, cluster *Cluster, err error) {
 	var users []client.ObjectKey
 	p.mu.Lock()
 	if news := (err == nil) != (c.err == nil) || errors.Is(c.err, ErrWait); news {
-		for user, used := range p.users {
-			if used == c {
+		for user, from := range p.users {
+			if p.sources[from] == c {
 				users = append(users, user)
 			}
 		}

@@ -20,17 +20,23 @@ const (
 	reconnectPause = 5 * time.Second
 )
 
+var errCredentialsRefused = ownWords{text: "it does not accept the credentials"}
+
 // maintain keeps a connection open until ctx ends, and connects again after every failure.
 func (p *Pool) maintain(ctx context.Context, c *connection, config *rest.Config) {
 	for {
 		session, fail := context.WithCancelCause(ctx)
-		if cluster, err := p.connect(session, fail, config); err != nil {
+		if cluster, err := p.connect(session, fail, c.connectionKey, config); err != nil {
 			fail(err)
 		} else {
 			p.publish(c, cluster, nil)
 		}
 		<-session.Done()
-		p.publish(c, nil, context.Cause(session))
+		if c.registered {
+			p.publish(c, nil, context.Cause(session))
+		} else {
+			p.publish(c, nil, Unquoted(context.Cause(session)))
+		}
 		select {
 		case <-ctx.Done():
 			return
@@ -40,7 +46,11 @@ func (p *Pool) maintain(ctx context.Context, c *connection, config *rest.Config)
 }
 
 // connect returns clients that call fail at the first sign that the cluster or the credentials are gone.
-func (p *Pool) connect(ctx context.Context, fail context.CancelCauseFunc, config *rest.Config) (*Cluster, error) {
+func (p *Pool) connect(ctx context.Context, fail context.CancelCauseFunc, key connectionKey, config *rest.Config) (*Cluster, error) {
+	if !key.registered {
+		config = rest.CopyConfig(config)
+		config.Wrap(Distrust(key.maxBytes))
+	}
 	watching := rest.CopyConfig(config)
 	watching.Wrap(func(next http.RoundTripper) http.RoundTripper { return breaker{next, fail} })
 	bounded := rest.CopyConfig(watching)
@@ -58,16 +68,19 @@ func (p *Pool) connect(ctx context.Context, fail context.CancelCauseFunc, config
 
 	cacheOptions.Scheme, cacheOptions.Mapper = apiReader.Scheme(), apiReader.RESTMapper()
 	cacheOptions.DefaultWatchErrorHandler = func(_ context.Context, _ *toolscache.Reflector, err error) {
-		if apierrors.IsForbidden(err) {
+		if apierrors.IsForbidden(err) || errors.Is(err, ErrTooLarge) {
 			fail(err)
 		}
+	}
+	if !key.registered {
+		(&budget{maxBytes: key.maxBytes, fail: fail}).apply(watching, &cacheOptions)
 	}
 	informers, err := cache.New(watching, cacheOptions)
 	if err != nil {
 		return nil, err
 	}
 	go func() { fail(informers.Start(ctx)) }()
-	filling := time.AfterFunc(fillTimeout, func() { fail(errors.New("listing the tenants' objects took too long")) })
+	filling := time.AfterFunc(fillTimeout, func() { fail(ownWords{text: "listing the tenants' objects took too long"}) })
 	defer filling.Stop()
 	if err := p.Watch(ctx, informers); err != nil {
 		return nil, err
@@ -75,7 +88,7 @@ func (p *Pool) connect(ctx context.Context, fail context.CancelCauseFunc, config
 
 	clientOptions.Mapper, clientOptions.Cache.Reader = apiReader.RESTMapper(), informers
 	cached, err := client.New(bounded, clientOptions)
-	return &Cluster{ID: id, Client: cached, APIReader: apiReader, Tunnels: p.Tunnels(config)}, err
+	return &Cluster{ID: id, Registered: key.registered, Client: cached, APIReader: apiReader, Tunnels: p.Tunnels(config)}, err
 }
 
 // breaker is a transport that ends the connection when a request gets no answer, or the credentials are refused.
@@ -90,7 +103,7 @@ func (b breaker) RoundTrip(request *http.Request) (*http.Response, error) {
 	case err != nil && !errors.Is(request.Context().Err(), context.Canceled):
 		b.fail(err)
 	case err == nil && response.StatusCode == http.StatusUnauthorized:
-		b.fail(errors.New("it does not accept the credentials"))
+		b.fail(errCredentialsRefused)
 	}
 	return response, err
 }

@@ -29,6 +29,10 @@ spec:
     - jsonPath: .spec.hostNamespace
       name: Host Namespace
       type: string
+    - jsonPath: .spec.superCluster.name
+      name: Super Cluster
+      priority: 1
+      type: string
     - jsonPath: .spec.controlPlaneEndpoint.host
       name: Endpoint
       priority: 1
@@ -262,13 +266,14 @@ spec:
                 type: string
               superCluster:
                 description: |-
-                  superCluster names the cluster that runs the pods. The default is the management cluster.
+                  superCluster chooses the cluster that runs the pods. The default is the management cluster.
                   It cannot be added or removed later.
                 properties:
                   kubeconfigSecretRef:
                     description: |-
-                      kubeconfigSecretRef is a Secret in this object's namespace that holds the super cluster's kubeconfig.
-                      The kubeconfig must carry its credentials, and may name no program or file.
+                      kubeconfigSecretRef is a Secret in this object's namespace that holds the super cluster's kubeconfig. A new tenant
+                      needs a policy with superClusters.ownKubeconfigs for it. The kubeconfig must carry its credentials, and may name no
+                      program, file or proxy.
                     properties:
                       key:
                         default: value
@@ -284,9 +289,90 @@ spec:
                     required:
                     - name
                     type: object
-                required:
-                - kubeconfigSecretRef
+                  name:
+                    description: |-
+                      name is a NestedSuperCluster's. With a selector, the manager writes it once. It takes precedence over the other
+                      fields, and cannot be changed unless there is a kubeconfigSecretRef beside it.
+                    maxLength: 253
+                    minLength: 1
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                  selector:
+                    description: |-
+                      selector selects NestedSuperClusters by their labels, and {} selects all. The manager picks the one with the most
+                      room among those that the policy allows.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              maxLength: 253
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                maxLength: 63
+                                pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                          x-kubernetes-validations:
+                          - message: give values to the operators In and NotIn, and
+                              to no other
+                            rule: (self.operator == 'In' || self.operator == 'NotIn')
+                              == (has(self.values) && size(self.values) > 0)
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          maxLength: 63
+                          pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        maxProperties: 16
+                        type: object
+                        x-kubernetes-validations:
+                        - message: write each key as a label's key, such as example.com/team
+                          rule: self.all(key, !format.qualifiedName().validate(key).hasValue())
+                    type: object
+                    x-kubernetes-map-type: atomic
                 type: object
+                x-kubernetes-validations:
+                - message: give a name, a selector or a kubeconfigSecretRef, or leave
+                    superCluster out
+                  rule: has(self.name) || has(self.selector) || has(self.kubeconfigSecretRef)
+                - message: give either a selector or a kubeconfigSecretRef
+                  rule: '!has(self.selector) || !has(self.kubeconfigSecretRef)'
               tenantAccess:
                 default: Full
                 description: |-
@@ -570,6 +656,22 @@ spec:
               optionalOldSelf: true
               rule: oldSelf.hasValue() || !(self.?endpoint.?type.orValue('ClusterIP')
                 in ['TLSRoute', 'Ingress']) || has(self.endpoint.host) || has(self.controlPlaneEndpoint)
+            - fieldPath: .superCluster.name
+              message: superCluster.name says where the cluster's data is and cannot
+                be changed or removed; keep the current value, or use kubectl apply
+              rule: '!oldSelf.?superCluster.?name.hasValue() || self.?superCluster.?kubeconfigSecretRef.hasValue()
+                || self.?superCluster.?name == oldSelf.?superCluster.?name'
+            - fieldPath: .superCluster.kubeconfigSecretRef
+              message: superCluster.kubeconfigSecretRef cannot be added; create a
+                new cluster
+              rule: '!has(oldSelf.superCluster) || has(oldSelf.superCluster.kubeconfigSecretRef)
+                || !self.?superCluster.?kubeconfigSecretRef.hasValue()'
+            - fieldPath: .superCluster.kubeconfigSecretRef
+              message: superCluster.kubeconfigSecretRef can be removed only after
+                name was set beside it; set name, and see that the NestedCluster is
+                Ready
+              rule: '!oldSelf.?superCluster.?kubeconfigSecretRef.hasValue() || self.?superCluster.?kubeconfigSecretRef.hasValue()
+                || has(oldSelf.superCluster.name)'
             - fieldPath: .superCluster
               message: superCluster cannot be added or removed; create a new cluster
               rule: has(self.superCluster) == has(oldSelf.superCluster)

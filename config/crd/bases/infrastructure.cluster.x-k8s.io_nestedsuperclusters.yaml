@@ -70,7 +70,7 @@ spec:
               kubeconfigSecretRef:
                 description: |-
                   kubeconfigSecretRef is a Secret in the manager's namespace that holds the cluster's kubeconfig.
-                  The kubeconfig must carry its credentials, and may name no program or file.
+                  The kubeconfig must carry its credentials, and may name no program, file or proxy.
                 properties:
                   key:
                     default: value
@@ -100,9 +100,13 @@ spec:
           status:
             description: status is what the manager last observed.
             properties:
+              clusterID:
+                description: clusterID is the UID of the cluster's namespace kube-system.
+                maxLength: 253
+                type: string
               conditions:
                 description: conditions has Ready, which is True while the manager
-                  is connected to the cluster.
+                  is connected to the cluster and finds no fault with this object.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -171,7 +175,8 @@ spec:
                 minimum: 0
                 type: integer
               tenants:
-                description: tenants is how many tenants the cluster has.
+                description: tenants is how many host namespaces the cluster has,
+                  whoever manages them. Retained ones count.
                 format: int32
                 maximum: 1000000
                 minimum: 0

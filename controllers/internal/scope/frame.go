@@ -10,6 +10,7 @@ import (
 
 	"github.com/capn-provider/capn/controllers/internal/report"
 	"github.com/capn-provider/capn/controllers/internal/requeue"
+	"github.com/capn-provider/capn/internal/objects"
 )
 
 // Run takes the steps in order, and returns the first outcome that is not nil. Package requeue describes outcomes.
@@ -49,6 +50,7 @@ func (f Frame[S]) Run(ctx context.Context, s S, object paused.ConditionSetter) (
 	if err := f.FindOwners(ctx, s); err != nil {
 		return ctrl.Result{}, err
 	}
+	tenant.controller = objects.Kind(object)
 	defer tenant.Disconnect()
 
 	switch isPaused, written, err := paused.EnsurePausedCondition(ctx, tenant.Client, tenant.Cluster, object); {

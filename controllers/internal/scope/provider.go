@@ -36,7 +36,7 @@ type Provider struct {
 	// AgentImage is the vn-agent's image for new machines.
 	AgentImage  string
 	ImageMirror string
-	// PullSecrets are the operator's registry credentials, for every tenant in the management cluster.
+	// PullSecrets are the operator's registry credentials, for every tenant in the management cluster or a registered one.
 	PullSecrets []client.ObjectKey
 	// MoveSourceURL is where another cluster's manager can reach this cluster's API. If it is empty, the cluster's own
 	// account of its address is used.
@@ -48,7 +48,8 @@ type Provider struct {
 	// NestedClusterQueue asks for a NestedCluster's reconciliation when a transfer or a connection has news.
 	NestedClusterQueue watch.Trigger
 
-	locks sync.Map
+	locks  sync.Map
+	grants grants
 }
 
 // WithLock calls work unless another reconciliation holds the named lock. It does not wait, and returns requeue.ErrTryAgain instead.

@@ -39,10 +39,10 @@ func LabelForMove(secret *corev1.Secret) {
 	metav1.SetMetaDataLabel(&secret.ObjectMeta, clusterctlv1.ClusterctlMoveLabel, secret.Labels[clusterctlv1.ClusterctlMoveLabel])
 }
 
-// operatorPullSecrets returns the operator's registry credentials for this tenant. They go to no remote super cluster,
-// since whoever names one could read them there.
+// operatorPullSecrets returns the operator's registry credentials for this tenant. They do not follow a team's own
+// kubeconfig, since that team could read them there.
 func operatorPullSecrets(s *Tenant) []client.ObjectKey {
-	if s.Remote() {
+	if s.OwnKubeconfig() {
 		return nil
 	}
 	return s.PullSecrets

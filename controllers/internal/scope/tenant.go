@@ -24,17 +24,20 @@ type Tenant struct {
 	NestedCluster *infrav1.NestedCluster
 	// Policy has the operator's rules for the tenant. FindPolicy sets it, and so does Connect.
 	Policy policy.Policy
-	// Super is the cluster that runs the tenant's pods, and Kubeconfig leads to it if it is remote. Connect sets them.
-	Super      *supercluster.Cluster
-	Kubeconfig *corev1.Secret
+	// Super is the cluster that runs the tenant's pods, and either Registration or the team's own Kubeconfig leads to it
+	// if it is remote. Connect sets them.
+	Super        *supercluster.Cluster
+	Registration *infrav1.NestedSuperCluster
+	Kubeconfig   *corev1.Secret
 	// Namespace is the host namespace, and MoveLease the Lease that it has during a move. FindNamespace sets them.
 	Namespace *corev1.Namespace
 	MoveLease *host.MoveLease
 	// FoundIn is the state in which FindNamespace found the tenant, before this reconciliation changed anything.
 	FoundIn Lifecycle
 
-	// releaseSlot gives back the reconciliation's share of a remote super cluster.
+	// releaseSlot gives back the reconciliation's share of a remote super cluster. Each controller has its own shares.
 	releaseSlot func()
+	controller  string
 }
 
 // Host returns the tenant's host namespace, through which its objects in the super cluster are read and written.
@@ -61,7 +64,7 @@ func (s *Tenant) Owner() string { return client.ObjectKeyFromObject(s.NestedClus
 // Workloads is like Host, for the namespace in which the pods of virtual workers run.
 func (s *Tenant) Workloads() host.Workloads { return s.Host().Workloads(s.Policy.Workloads) }
 
-// Remote reports whether the super cluster is another than the management cluster.
+// Remote reports whether the super cluster is reached with a kubeconfig, even one that leads to the management cluster.
 func (s *Tenant) Remote() bool { return s.NestedCluster.Spec.SuperCluster != infrav1.SuperCluster{} }
 
 // VirtualWorkers reports whether the tenant's pods run in the super cluster.

@@ -28,6 +28,8 @@ const (
 	BySuperNode = "superNode"
 	// ByCluster finds Machines and NestedMachines by "namespace/name" of their Cluster.
 	ByCluster = "cluster"
+	// BySuperCluster finds NestedClusters by the name of their NestedSuperCluster.
+	BySuperCluster = "superCluster"
 	// ByReference finds a Cluster by the name of its control plane, and that by the name of its machine template.
 	ByReference = "reference"
 )
@@ -36,6 +38,7 @@ const (
 func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	return errors.Join(
 		index(ctx, indexer, &infrav1.NestedCluster{}, ByTenant, func(c *infrav1.NestedCluster) []string { return []string{c.Spec.TenantID} }),
+		index(ctx, indexer, &infrav1.NestedCluster{}, BySuperCluster, superClusterKeys),
 		index(ctx, indexer, &infrav1.NestedMachine{}, ByHost, func(m *infrav1.NestedMachine) []string {
 			return []string{m.Status.HostNamespace + "/" + m.Status.HostName, m.Status.HostNamespace}
 		}),

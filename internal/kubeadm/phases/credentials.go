@@ -27,17 +27,19 @@ func DropCredentials(ctx context.Context, api kubernetes.Interface, copied time.
 func eachSecret(ctx context.Context, api kubernetes.Interface, namespace string, kind corev1.SecretType, until time.Time,
 	change func(context.Context, kubernetes.Interface, *corev1.Secret) error,
 ) error {
-	secrets, err := api.CoreV1().Secrets(namespace).List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("type", string(kind)).String()})
-	if err != nil {
-		return fmt.Errorf("listing Secrets of type %s: %w", kind, err)
-	}
-	for _, secret := range secrets.Items {
-		if secret.CreationTimestamp.After(until) {
-			continue
+	ofKind := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("type", string(kind)).String()}
+	if err := eachPage(ctx, api.CoreV1().Secrets(namespace).List, ofKind, func(secrets *corev1.SecretList) error {
+		for _, secret := range secrets.Items {
+			if secret.CreationTimestamp.After(until) {
+				continue
+			}
+			if err := change(ctx, api, &secret); client.IgnoreNotFound(err) != nil {
+				return fmt.Errorf("removing the token in Secret %s/%s: %w", secret.Namespace, secret.Name, err)
+			}
 		}
-		if err := change(ctx, api, &secret); client.IgnoreNotFound(err) != nil {
-			return fmt.Errorf("removing the token in Secret %s/%s: %w", secret.Namespace, secret.Name, err)
-		}
+		return nil
+	}); err != nil {
+		return fmt.Errorf("going through the Secrets of type %s: %w", kind, err)
 	}
 	return nil
 }

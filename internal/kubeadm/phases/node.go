@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"strings"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -54,14 +55,15 @@ func hostname(node string) string { return strings.TrimRight(node[:min(len(node)
 // It lists by label, because a tenant may have thousands of real nodes.
 func MachineNodes(ctx context.Context, api kubernetes.Interface, tenantID string) (found []agentconfig.Config, _ error) {
 	for _, label := range []string{controlPlaneLabel, infrav1.WorkerLabel} {
-		nodes, err := api.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: label})
-		if err != nil {
-			return nil, fmt.Errorf("listing Nodes: %w", err)
-		}
-		for _, node := range nodes.Items {
-			if node.Spec.ProviderID == names.ProviderID(tenantID, node.Name) {
-				found = append(found, agentconfig.Config{Host: names.Host(node.Name), Node: agentconfig.Node{Name: node.Name}})
+		if err := eachPage(ctx, api.CoreV1().Nodes().List, metav1.ListOptions{LabelSelector: label}, func(nodes *corev1.NodeList) error {
+			for _, node := range nodes.Items {
+				if node.Spec.ProviderID == names.ProviderID(tenantID, node.Name) {
+					found = append(found, agentconfig.Config{Host: names.Host(node.Name), Node: agentconfig.Node{Name: node.Name}})
+				}
 			}
+			return nil
+		}); err != nil {
+			return nil, fmt.Errorf("listing Nodes: %w", err)
 		}
 	}
 	return found, nil
@@ -70,8 +72,13 @@ func MachineNodes(ctx context.Context, api kubernetes.Interface, tenantID string
 // RemoveNode deletes the Node of a machine that has stopped, its pods, and the Leases that its components held.
 func RemoveNode(ctx context.Context, api kubernetes.Interface, config agentconfig.Config) error {
 	name := config.Node.Name
-	pods, err := api.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + name})
-	if err != nil {
+	var pods []client.ObjectKey
+	if err := eachPage(ctx, api.CoreV1().Pods(metav1.NamespaceAll).List, metav1.ListOptions{FieldSelector: "spec.nodeName=" + name}, func(page *corev1.PodList) error {
+		for _, pod := range page.Items {
+			pods = append(pods, client.ObjectKeyFromObject(&pod))
+		}
+		return nil
+	}); err != nil {
 		return fmt.Errorf("listing the pods of Node %s: %w", name, err)
 	}
 	errs := []error{
@@ -79,7 +86,7 @@ func RemoveNode(ctx context.Context, api kubernetes.Interface, config agentconfi
 		client.IgnoreNotFound(api.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{})),
 		client.IgnoreNotFound(api.CoordinationV1().Leases(corev1.NamespaceNodeLease).Delete(ctx, name, metav1.DeleteOptions{})),
 	}
-	for _, pod := range pods.Items {
+	for _, pod := range pods {
 		errs = append(errs, client.IgnoreNotFound(api.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0))))
 	}
 	if err := errors.Join(errs...); err != nil {
@@ -92,20 +99,19 @@ func RemoveNode(ctx context.Context, api kubernetes.Interface, config agentconfi
 // an expiry: the controller manager never releases its own.
 func releaseLeases(ctx context.Context, api kubernetes.Interface, hostname string) error {
 	leases := api.CoordinationV1().Leases(metav1.NamespaceSystem)
-	list, err := leases.List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return err
-	}
 	var errs []error
-	for _, lease := range list.Items {
-		switch holder := lease.Spec.HolderIdentity; {
-		case lease.Labels[corev1.LabelHostname] == hostname: // the API server's identity
-			errs = append(errs, client.IgnoreNotFound(leases.Delete(ctx, lease.Name, metav1.DeleteOptions{})))
-		case holder != nil && strings.HasPrefix(*holder, hostname+"_"):
-			lease.Spec.HolderIdentity = new("")
-			_, err := leases.Update(ctx, &lease, metav1.UpdateOptions{})
-			errs = append(errs, err)
+	err := eachPage(ctx, leases.List, metav1.ListOptions{}, func(page *coordinationv1.LeaseList) error {
+		for _, lease := range page.Items {
+			switch holder := lease.Spec.HolderIdentity; {
+			case lease.Labels[corev1.LabelHostname] == hostname: // the API server's identity
+				errs = append(errs, client.IgnoreNotFound(leases.Delete(ctx, lease.Name, metav1.DeleteOptions{})))
+			case holder != nil && strings.HasPrefix(*holder, hostname+"_"):
+				lease.Spec.HolderIdentity = new("")
+				_, err := leases.Update(ctx, &lease, metav1.UpdateOptions{})
+				errs = append(errs, err)
+			}
 		}
-	}
-	return errors.Join(errs...)
+		return nil
+	})
+	return errors.Join(append(errs, err)...)
 }

@@ -20,8 +20,15 @@ import (
 // RemoveStaleNodes removes the virtual nodes whose provider IDs are not among the current ones. It asks for those only
 // after it has listed the Nodes, so that it cannot take a new machine's.
 func RemoveStaleNodes(ctx context.Context, api kubernetes.Interface, current func() (sets.Set[string], error)) error {
-	nodes, err := api.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
-	if err != nil {
+	var virtual []agentconfig.Node
+	if err := eachPage(ctx, api.CoreV1().Nodes().List, metav1.ListOptions{}, func(nodes *corev1.NodeList) error {
+		for _, node := range nodes.Items {
+			if strings.HasPrefix(node.Spec.ProviderID, names.ProviderScheme) {
+				virtual = append(virtual, agentconfig.Node{Name: node.Name, ProviderID: node.Spec.ProviderID})
+			}
+		}
+		return nil
+	}); err != nil {
 		return fmt.Errorf("listing Nodes: %w", err)
 	}
 	known, err := current()
@@ -29,9 +36,9 @@ func RemoveStaleNodes(ctx context.Context, api kubernetes.Interface, current fun
 		return err
 	}
 	var errs []error
-	for _, node := range nodes.Items {
-		if id := node.Spec.ProviderID; strings.HasPrefix(id, names.ProviderScheme) && !known.Has(id) {
-			errs = append(errs, RemoveNode(ctx, api, agentconfig.Config{Host: names.Host(node.Name), Node: agentconfig.Node{Name: node.Name}}))
+	for _, node := range virtual {
+		if !known.Has(node.ProviderID) {
+			errs = append(errs, RemoveNode(ctx, api, agentconfig.Config{Host: names.Host(node.Name), Node: node}))
 		}
 	}
 	return errors.Join(errs...)
