@@ -81,6 +81,7 @@ lint: bin/golangci-lint
 	go -C e2e vet -tags slow,soak,bench,sandbox ./...
 	bin/golangci-lint run
 	cd e2e && ../bin/golangci-lint run
+	for tool in kuberouter registry; do (cd e2e/tools/$$tool && go vet . && ../../../bin/golangci-lint run) || exit; done
 	@before=$$(find $(GENERATED) -type f | sort | xargs cksum) && $(MAKE) --no-print-directory generate && \
 		test "$$before" = "$$(find $(GENERATED) -type f | sort | xargs cksum)" || \
 		{ echo 'Generated files were out of date: commit what make generate writes.' >&2; exit 1; }

@@ -44,14 +44,14 @@ func (s *Sandbox) TagImage(ctx context.Context, image, newName string) error {
 	return s.onEveryNode(ctx, "images", "tag", "--force", image, newName)
 }
 
-// ImportImages loads archives on every node.
+// ImportImages loads archives on every node. An image named capn.local/NAME:sandbox also goes to the registry.
 func (s *Sandbox) ImportImages(ctx context.Context, archives ...string) error {
 	for _, archive := range archives {
 		if err := s.onEveryNode(ctx, "images", "import", archive); err != nil {
 			return err
 		}
 	}
-	return nil
+	return s.publishImages(ctx)
 }
 
 // onEveryNode runs one ctr command against each node's containerd.

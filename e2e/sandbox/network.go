@@ -12,7 +12,7 @@ import (
 )
 
 // A sandbox has 10.<subnet>.0.0/16. The hub and the nodes are in its first /24, and node i's pods in the i-th after it.
-// The Service range is the same in every sandbox, since ClusterIPs never leave one.
+// Load balancers have addresses near its end, which each kube-proxy answers for. The Service range is the same in every sandbox, since ClusterIPs never leave one.
 const (
 	firstSubnet, lastSubnet = 201, 254
 	maxNodes                = 16
@@ -23,14 +23,16 @@ const (
 
 // addresses is what templates know of the sandbox's network.
 type addresses struct {
-	HubIP, Range, ServiceRange string
+	HubIP, Range, ServiceRange, LoadBalancerRange, Registry string
 }
 
 func (s *Sandbox) addresses() addresses {
 	return addresses{
-		HubIP:        fmt.Sprintf("10.%d.0.1", s.Subnet),
-		Range:        fmt.Sprintf("10.%d.0.0/16", s.Subnet),
-		ServiceRange: serviceRange,
+		HubIP:             fmt.Sprintf("10.%d.0.1", s.Subnet),
+		Range:             fmt.Sprintf("10.%d.0.0/16", s.Subnet),
+		ServiceRange:      serviceRange,
+		LoadBalancerRange: fmt.Sprintf("10.%d.250.128/25", s.Subnet),
+		Registry:          fmt.Sprintf("10.%d.0.1:%d", s.Subnet, registryPort),
 	}
 }
 
@@ -97,6 +99,9 @@ func (s *Sandbox) Shun(ctx context.Context, other *Sandbox, shunned bool) error 
 
 // NodeIP is the first node's address, which every sandbox reaches.
 func (s *Sandbox) NodeIP() string { return s.nodes()[0].IP }
+
+// HostRange has the addresses of the hub and of the nodes.
+func (s *Sandbox) HostRange() string { return fmt.Sprintf("10.%d.0.0/24", s.Subnet) }
 
 // HubIP is where pods reach a server that a command of exec has started.
 func (s *Sandbox) HubIP() string { return s.addresses().HubIP }

@@ -25,7 +25,7 @@ func gatherParts(ctx context.Context, cache *tools.Cache) (*parts, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, fetch := range []func(context.Context) (tools.Programs, error){cache.CoreDNS, cache.Storage} {
+	for _, fetch := range []func(context.Context) (tools.Programs, error){cache.CoreDNS, cache.Storage, cache.KubeRouter, cache.Registry} {
 		more, err := fetch(ctx)
 		if err != nil {
 			return nil, err

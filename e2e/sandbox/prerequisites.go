@@ -60,6 +60,7 @@ func missingPackages() []string {
 		"containerd":                  systemProgram("containerd"),
 		"containernetworking-plugins": cniDir(),
 		"iproute2":                    systemProgram("ip"),
+		"ipset":                       systemProgram("ipset"),
 		"iptables":                    systemProgram("iptables"),
 		"runc":                        systemProgram("runc"),
 		"util-linux":                  systemProgram("nsenter"),

@@ -32,6 +32,8 @@ type Sandbox struct {
 	Subnet int `json:"subnet"`
 	// NodeCount is the number of nodes. They are named node-1, node-2 and so on.
 	NodeCount int `json:"nodeCount"`
+	// Unenforced says that the nodes ignore NetworkPolicy.
+	Unenforced bool `json:"unenforced,omitempty"`
 	// CNIDir is where this machine keeps its CNI plugins.
 	CNIDir string `json:"cniDir"`
 	// Ready says that the cluster has come up far enough for `clusterctl init`.

@@ -7,9 +7,18 @@ import (
 	"github.com/capn-provider/capn/e2e/sandbox/tools"
 )
 
-// Up creates a sandbox, or brings the provider in a running one up to date. With nodes at 0, a running sandbox keeps
-// the nodes it has and a new one gets one. What a failed Up has started stays, so that its logs can be read.
-func Up(ctx context.Context, name string, nodes int, cache *tools.Cache) error {
+// Options are what a new sandbox is made with.
+type Options struct {
+	// Nodes is the number of nodes. At 0, a running sandbox keeps those that it has, and a new one gets one.
+	Nodes int
+	// Unenforced makes the nodes ignore NetworkPolicy.
+	Unenforced bool
+}
+
+// Up creates a sandbox, or brings the provider in a running one up to date. What a failed Up has started stays, so that
+// its logs can be read.
+func Up(ctx context.Context, name string, options Options, cache *tools.Cache) error {
+	nodes := options.Nodes
 	if err := checkRoot(); err != nil {
 		return err
 	}
@@ -30,12 +39,14 @@ func Up(ctx context.Context, name string, nodes int, cache *tools.Cache) error {
 		if err := s.remove(ctx); err != nil {
 			return err
 		}
-		s = &Sandbox{Name: name, NodeCount: max(nodes, 1)}
+		s = &Sandbox{Name: name, NodeCount: max(nodes, 1), Unenforced: options.Unenforced}
 		if err := s.create(ctx, cache); err != nil {
 			return err
 		}
 	} else if nodes != 0 && nodes != s.NodeCount {
 		return fmt.Errorf("sandbox %s is running with --nodes %d: take it down to change that", name, s.NodeCount)
+	} else if options.Unenforced && !s.Unenforced {
+		return fmt.Errorf("sandbox %s is running without --unenforced: take it down to change that", name)
 	}
 
 	for _, n := range s.nodes() {

@@ -16,6 +16,9 @@ func TestBadImageIsNamed(t *testing.T) {
 	tenant := story.NewTenant(t, "image", 1)
 	tenant.ControlPlane.Spec.KubeadmConfigSpec.ClusterConfiguration.Etcd.Local.ImageRepository = "localhost/absent"
 	tenant.Create(t)
+	tenant.AwaitReason(t, infrav1.InvalidConfigurationReason, "localhost/absent/etcd", "imageRepositories")
+
+	tenant.AllowAnyImage(t)
 
 	tenant.AwaitReason(t, infrav1.ContainerFailedReason, "Container etcd", "localhost/absent/etcd", "failed to pull")
 }

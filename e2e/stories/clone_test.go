@@ -24,6 +24,7 @@ func TestCloneRunsBesideItsOriginal(t *testing.T) {
 	t.Parallel()
 	original := story.NewTenant(t, "original", 4).WithWorkers(t, 1, story.Version)
 	bucket := original.StartBucket(t)
+	original.AdmitOutsiders(t)
 	startWeb(t, original, "first")
 	original.Kubectl(t, "expose", "deployment", "web", "--name=public", "--type=NodePort", "--port=80", "--target-port=8080")
 	require.NoError(t, original.Client.Create(t.Context(), bucket.Secret(original.Namespace, "store", "right")))
@@ -33,6 +34,7 @@ func TestCloneRunsBesideItsOriginal(t *testing.T) {
 	clone := story.NewTenant(t, "clone", 0).WithWorkers(t, 1, story.Version)
 	clone.NestedCluster.Spec.InitialRestore = "copy"
 	require.NoError(t, clone.Client.Create(t.Context(), bucket.Secret(clone.Namespace, "store", "right")))
+	clone.AdmitOutsiders(t)
 	clone.Create(t)
 	restore := requestRestore(t, clone, "copy", infrav1.NestedRestoreSpec{Stored: &infrav1.StoredBackup{Store: bucket.Store, Object: backup.Status.Object}})
 	clone.AwaitCondition(t, restore, infrav1.ReadyCondition, infrav1.ReadyReason)

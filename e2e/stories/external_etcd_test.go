@@ -60,6 +60,7 @@ func TestTwoTenantsOnOneExternalEtcd(t *testing.T) {
 			Endpoints: []string{url}, CAFile: "/etc/kubernetes/pki/etcd/ca.crt",
 			CertFile: "/etc/kubernetes/pki/apiserver-etcd-client.crt", KeyFile: "/etc/kubernetes/pki/apiserver-etcd-client.key",
 		}
+		tenant.AllowEgress(t)
 		tenant.Create(t)
 	}
 	var writers []*story.Writer

@@ -65,6 +65,7 @@ func obstructUpgrade(t *testing.T, tenant *story.Tenant) {
 	server, err := net.Listen("tcp", net.JoinHostPort(tenant.Sandbox.HubIP(), "0"))
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, server.Close()) }()
+	tenant.AllowEgress(t)
 	tenant.Kubectl(t, "delete", "configmap", "-n", "kube-system", "kubeadm-config")
 	tenant.Apply(t, fmt.Sprintf(silentWebhook, server.Addr()))
 

@@ -3,7 +3,6 @@
 package stories
 
 import (
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -13,13 +12,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
-	"github.com/capn-provider/capn/e2e/sandbox"
 	"github.com/capn-provider/capn/e2e/story"
 )
 
@@ -27,14 +23,11 @@ import (
 
 func TestMoveLeavesPodsInANamedSuperCluster(t *testing.T) {
 	here, elsewhere := story.Connect(t), story.Another(t)
+	here.Register(t, here, 1)
+	elsewhere.Register(t, here, 1)
 	tenant := elsewhere.NewTenant(t, "stays", 4).WithWorkers(t, 1, story.OldVersion)
-	story.Run(t, "", "kubectl", "apply", "-f", filepath.Join(sandbox.Provider(".", "v0.1.0").Dir(here.Sandbox.Repository()), "super-cluster.yaml"))
-	require.NoError(t, elsewhere.Create(t.Context(), &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: tenant.Namespace, Name: "super"},
-		StringData: map[string]string{"value": remoteKubeconfig(t, here)},
-	}))
 	tenant.Remote = here.Client
-	tenant.NestedCluster.Spec.SuperCluster.KubeconfigSecretRef.Name = "super"
+	tenant.NestedCluster.Spec.SuperCluster.Selector = &metav1.LabelSelector{}
 	tenant.NestedCluster.Spec.Endpoint = infrav1.Endpoint{Type: infrav1.EndpointNodePort, Host: here.Sandbox.NodeIP()}
 	startWeb(t, tenant, "stayed").Scale(t, 3)
 	machines, workers := tenant.Converge(t), tenant.ConvergeWorkers(t)
@@ -60,22 +53,6 @@ func TestMoveLeavesPodsInANamedSuperCluster(t *testing.T) {
 }
 
 // remoteKubeconfig has the token of the account that super-cluster.yaml makes.
-func remoteKubeconfig(t *testing.T, super story.Management) string {
-	var secret corev1.Secret
-	story.Eventually(t, "the account has a token", func(c *assert.CollectT) {
-		require.NoError(c, super.Get(t.Context(), client.ObjectKey{Namespace: "capn-remote", Name: "capn-manager-remote"}, &secret))
-		require.NotEmpty(c, secret.Data["token"])
-	})
-	config, err := clientcmd.LoadFromFile(super.Sandbox.Kubeconfig())
-	require.NoError(t, err)
-	require.NoError(t, clientcmdapi.FlattenConfig(config))
-	for name := range config.AuthInfos {
-		config.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: string(secret.Data["token"])}
-	}
-	text, err := clientcmd.Write(*config)
-	require.NoError(t, err)
-	return string(text)
-}
 
 func TestMoveTakesTheDataAlong(t *testing.T) {
 	here, elsewhere := story.Connect(t), story.Another(t)

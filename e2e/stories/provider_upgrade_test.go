@@ -116,7 +116,9 @@ func installLastRelease(t *testing.T, cluster story.Management) (upgrade func(*t
 
 // usePolicyFile gives the last release's manager a policy, as its manual says. The story's end removes what became of it.
 func usePolicyFile(t *testing.T, cluster story.Management) {
-	kubectl := func(args ...string) { story.Run(t, "", cluster.Command("kubectl", append(args, "-n", "capn-system")...)...) }
+	kubectl := func(args ...string) {
+		story.Run(t, "", cluster.Command("kubectl", append(args, "-n", "capn-system")...)...)
+	}
 	kubectl("create", "configmap", "capn-policy", "--from-literal=policy.yaml=workloads: {quota: {pods: 33}}")
 	t.Cleanup(func() {
 		kubectl("delete", "--ignore-not-found", "configmap/capn-policy", "configmap/capn-policy-carried-over")

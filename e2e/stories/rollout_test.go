@@ -66,6 +66,7 @@ func TestScaleUpAndDown(t *testing.T) {
 func TestChangesRollOut(t *testing.T) {
 	t.Parallel()
 	tenant := story.NewTenant(t, "rollout", 4)
+	tenant.AllowAnyImage(t)
 	// KCP refuses a change that leaves kubeadmConfigSpec empty.
 	tenant.ControlPlane.Spec.KubeadmConfigSpec.ClusterConfiguration.ImageRepository = "registry.k8s.io"
 	machines := tenant.Start(t, 3).Converge(t)

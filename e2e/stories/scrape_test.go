@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	networkingv1 "k8s.io/api/networking/v1"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/e2e/story"
@@ -19,10 +18,7 @@ func TestScraping(t *testing.T) {
 	t.Parallel()
 	m := story.Connect(t)
 	tenant := m.NewTenant(t, "scraped", 1)
-	// The story scrapes from outside the pod network, so no selector would match it.
-	m.SetPolicy(t, tenant.Namespace, infrav1.PolicyRules{HostNamespace: infrav1.HostNamespacePolicy{
-		MetricsFrom: []networkingv1.NetworkPolicyPeer{{IPBlock: &networkingv1.IPBlock{CIDR: "0.0.0.0/0"}}},
-	}})
+	m.SetPolicy(t, tenant.Namespace, infrav1.PolicyRules{HostNamespace: infrav1.HostNamespacePolicy{MetricsFrom: m.Outside()}})
 	tenant.Start(t, 1)
 
 	agent := net.JoinHostPort(tenant.Pod(t, tenant.Converge(t)[0], names.ControllersPod).Status.PodIP, "10249")

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -59,6 +60,16 @@ func TestTenantsUnderOneRootRejectEachOthersUsers(t *testing.T) {
 	machine := tenant.Converge(t)[0]
 	assert.NotEmpty(t, tenant.Kubectl(t, "-n", "kube-system", "logs", "--tail=1", names.ShadowPod(names.Etcd, machine)))
 	assert.Contains(t, tenant.Kubectl(t, "get", "configmap", "kube-root-ca.crt", "-o", `jsonpath={.data.ca\.crt}`), string(root.ChainPEM[:len(root.ChainPEM)-1]))
+
+	require.NoError(t, tenant.Client.Create(t.Context(), &networkingv1.NetworkPolicy{
+		ObjectMeta: metav1.ObjectMeta{Namespace: tenant.HostNamespace(), Name: "story"},
+		Spec:       networkingv1.NetworkPolicySpec{Ingress: []networkingv1.NetworkPolicyIngressRule{{From: tenant.Outside()}}},
+	}))
+	story.Eventually(t, "the story can call every port", func(c *assert.CollectT) {
+		conn, err := net.Dial("tcp", net.JoinHostPort(tenant.Pod(c, machine, names.APIPod).Status.PodIP, fmt.Sprint(names.EtcdClientPort)))
+		require.NoError(c, err)
+		require.NoError(c, conn.Close())
+	})
 
 	sibling := pkitest.NewCA(t, "sibling", root)
 	for server, tc := range map[string]struct {

@@ -79,6 +79,7 @@ func useDeployment(t *testing.T, tenant *story.Tenant) {
 
 	tenant.Kubectl(t, "patch", "service", "web", "-p", `{"spec":{"type":"NodePort"}}`)
 	port := tenant.Kubectl(t, "get", "service", "web", "-o", "jsonpath={.spec.ports[0].nodePort}")
+	tenant.AdmitOutsiders(t)
 	story.Eventually(t, "the node port answers", func(c *assert.CollectT) {
 		require.Equal(c, "hello", get(c, tenant.Sandbox.NodeIP()+":"+port+"/greeting"))
 	})

@@ -64,11 +64,11 @@ func Connect(t *testing.T) Management {
 	return open(t, box)
 }
 
-// Another starts a second sandbox. The story's end, or ShutDown, removes it.
-func Another(t *testing.T) Management {
+// Another starts a second sandbox, with these flags of "sandbox up". The story's end, or ShutDown, removes it.
+func Another(t *testing.T, flags ...string) Management {
 	t.Helper()
 	t.Cleanup(func() { Run(t, "", "bin/sandbox", "down", "--name", secondSandbox) })
-	Run(t, "", "bin/sandbox", "up", "--name", secondSandbox)
+	Run(t, "", append([]string{"bin/sandbox", "up", "--name", secondSandbox}, flags...)...)
 	box, err := sandbox.Open(secondSandbox)
 	require.NoError(t, err)
 	return open(t, box)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -31,4 +32,27 @@ func (m Management) SetPolicy(t *testing.T, namespace string, rules infrav1.Poli
 		return controllerutil.SetOwnerReference(owner, policy, m.Scheme())
 	})
 	require.NoError(t, err)
+}
+
+// Outside is the network of the story itself, and of the nodes, as a NetworkPolicy's peers.
+func (m Management) Outside() []networkingv1.NetworkPolicyPeer {
+	return []networkingv1.NetworkPolicyPeer{{IPBlock: &networkingv1.IPBlock{CIDR: m.Sandbox.HostRange()}}}
+}
+
+// AdmitOutsiders gives the tenant a policy under which the story can call its workloads.
+func (n *Tenant) AdmitOutsiders(t *testing.T) {
+	t.Helper()
+	n.SetPolicy(t, n.Namespace, infrav1.PolicyRules{Workloads: infrav1.WorkloadPolicy{IngressFrom: n.Outside()}})
+}
+
+// AllowEgress gives the tenant a policy under which its control plane can call the story's servers.
+func (n *Tenant) AllowEgress(t *testing.T) {
+	t.Helper()
+	n.SetPolicy(t, n.Namespace, infrav1.PolicyRules{HostNamespace: infrav1.HostNamespacePolicy{Egress: []networkingv1.NetworkPolicyEgressRule{{To: n.Outside()}}}})
+}
+
+// AllowAnyImage gives the tenant a policy under which its control plane may have images from anywhere.
+func (n *Tenant) AllowAnyImage(t *testing.T) {
+	t.Helper()
+	n.SetPolicy(t, n.Namespace, infrav1.PolicyRules{ImageRepositories: []string{"*"}})
 }

@@ -38,13 +38,15 @@ func main() {
 func upCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "up", Short: "Start a sandbox, or update the provider in a running one", Args: cobra.NoArgs}
 	name := nameFlag(cmd)
-	nodes := cmd.Flags().Int("nodes", 0, "number of nodes (default 1, or as many as the running sandbox has)")
+	var options sandbox.Options
+	cmd.Flags().IntVar(&options.Nodes, "nodes", 0, "number of nodes (default 1, or as many as the running sandbox has)")
+	cmd.Flags().BoolVar(&options.Unenforced, "unenforced", false, "let the nodes ignore NetworkPolicy")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		cache, err := openCache()
 		if err != nil {
 			return err
 		}
-		return sandbox.Up(cmd.Context(), *name, *nodes, cache)
+		return sandbox.Up(cmd.Context(), *name, options, cache)
 	}
 	return cmd
 }

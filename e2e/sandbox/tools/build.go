@@ -38,6 +38,16 @@ func (c *Cache) Storage(ctx context.Context) (Programs, error) {
 	return c.build(ctx, "storage", map[string]string{"local-path-provisioner": "github.com/rancher/local-path-provisioner"})
 }
 
+// KubeRouter returns the program kube-router, which enforces NetworkPolicy and gives load balancers their addresses.
+func (c *Cache) KubeRouter(ctx context.Context) (Programs, error) {
+	return c.build(ctx, "kuberouter", map[string]string{"kube-router": "."})
+}
+
+// Registry returns the program registry, which keeps images in memory.
+func (c *Cache) Registry(ctx context.Context) (Programs, error) {
+	return c.build(ctx, "registry", map[string]string{"registry": "."})
+}
+
 // KonnectivityRelease is the tag under which the provider asks for the programs of Konnectivity.
 const KonnectivityRelease = "v0.36.0"
 
@@ -55,8 +65,9 @@ func (c *Cache) build(ctx context.Context, module string, packages map[string]st
 	if err != nil {
 		return nil, fmt.Errorf("reading the versions of %s: %w", module, err)
 	}
+	source, _ := os.ReadFile(filepath.Join(c.moduleDir(module), "main.go")) // most modules only pin versions
 	names := slices.Sorted(maps.Keys(packages))
-	key := fmt.Sprintf("%s-%.6x", module, sha256.Sum256(pins))
+	key := fmt.Sprintf("%s-%.6x", module, sha256.Sum256(append(pins, source...)))
 	doing := fmt.Sprintf("building %s from e2e/tools/%s", strings.Join(names, ", "), module)
 	dir, err := c.Ensure(key, doing, func(dir string) error {
 		for _, name := range names {

@@ -16,12 +16,15 @@ ip route add {{.PodRange}} via {{.IP}}
 {{- end}}
 # A connection to a ClusterIP needs some route before kube-proxy's rules get to rewrite it. There is no default route.
 ip route add {{.Net.ServiceRange}} dev nodes
+ip route add {{.Net.LoadBalancerRange}} dev nodes
 echo 1 >/proc/sys/net/ipv4/ip_forward
 # Traffic between two nodes is none of the business of the hub's kube-proxy.
 if [ -e /proc/sys/net/bridge/bridge-nf-call-iptables ]; then
 	echo 0 >/proc/sys/net/bridge/bridge-nf-call-iptables
 fi
 booted
+
+daemon registry --address={{.Net.Registry}}
 
 # etcd listens on sockets, which leaves its usual ports to commands on this network. Its data dies with the sandbox.
 daemon etcd --data-dir=etcd --unsafe-no-fsync --log-level=warn \
@@ -51,6 +54,8 @@ daemon kube-controller-manager --kubeconfig="$KUBECONFIG" --leader-elect=false -
 daemon kube-scheduler --kubeconfig="$KUBECONFIG" --leader-elect=false --secure-port=0
 daemon coredns -conf Corefile
 kube_proxy --bind-address={{.Net.HubIP}}
+export POD_NAMESPACE=kube-system POD_NAME=hub
+daemon kube-router --kubeconfig="$KUBECONFIG" --run-loadbalancer --loadbalancer-ip-range={{.Net.LoadBalancerRange}}
 daemon local-path-provisioner start --namespace=kube-system --service-account-name=default --health-port=10280 \
 	--helper-image={{.BusyboxImage}} --kube-client-qps=50 --kube-client-burst=100
 wait

@@ -45,7 +45,8 @@ done
 mount --make-rshared /
 booted
 
-mkdir -p /run/cni
+mkdir -p /run/cni /run/registries/capn.local
+cp hosts.toml /run/registries/capn.local
 {{- if not .Worker}}
 cp pods.conflist /run/cni
 {{- end}}
@@ -63,5 +64,9 @@ daemon kubelet --config=/var/lib/kubelet/config.yaml --config-dir=kubelet.d --ho
 daemon kubelet --config=kubelet.yaml --kubeconfig=kubelet.kubeconfig --node-ip={{.Node.IP}} \
 	--node-labels=topology.kubernetes.io/zone={{.Node.Zone}} --housekeeping-interval=1m
 kube_proxy
+{{- if not .Sandbox.Unenforced}}
+daemon kube-router --kubeconfig={{.Sandbox.Dir}}/admin.kubeconfig --hostname-override={{.Node.Name}} \
+	--service-cluster-ip-range={{.Net.ServiceRange}}
+{{- end}}
 {{- end}}
 wait
