@@ -660,7 +660,8 @@ spec:
               message: superCluster.name says where the cluster's data is and cannot
                 be changed or removed; keep the current value, or use kubectl apply
               rule: '!oldSelf.?superCluster.?name.hasValue() || self.?superCluster.?kubeconfigSecretRef.hasValue()
-                || self.?superCluster.?name == oldSelf.?superCluster.?name'
+                || self.?superCluster.?name.hasValue() && self.superCluster.name ==
+                oldSelf.superCluster.name'
             - fieldPath: .superCluster.kubeconfigSecretRef
               message: superCluster.kubeconfigSecretRef cannot be added; create a
                 new cluster
