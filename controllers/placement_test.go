@@ -108,7 +108,7 @@ func TestRetainedDataIsFoundWhereverThereIsMoreRoom(t *testing.T) {
 
 	spec.SuperCluster, spec.TenantID = a.byRegion(), m.nested.Spec.TenantID
 	again := newCluster(t, m.nested.Namespace, "demo", spec)
-	spec.TenantID = "0123456789"[:len(spec.TenantID)]
+	spec.TenantID = "mistyped-id"
 	mistyped := newCluster(t, newNamespace(t), "demo", spec)
 
 	eventually(t, func(c *assert.CollectT) {
