@@ -36,7 +36,7 @@ func suitePolicy() *infrav1.NestedPolicy {
 				Egress:      []networkingv1.NetworkPolicyEgressRule{{Ports: []networkingv1.NetworkPolicyPort{{Port: new(intstr.FromInt(443))}}}},
 			},
 			SuperClusters:  infrav1.SuperClusterPolicy{OwnKubeconfigs: true},
-			TrustedTenants: true,
+			TrustedTenants: true, MaxTenants: new(int32(10_000)),
 		},
 	}}
 }
@@ -49,7 +49,7 @@ func builtInNamespace(t *testing.T) string {
 }
 
 // setPolicy gives a namespace a NestedPolicy of its own name with these rules, and waits until the manager has it.
-func (s *site) setPolicy(t *testing.T, namespace string, rules infrav1.PolicyRules) *infrav1.NestedPolicy {
+func (s *site) setPolicy(t *testing.T, namespace string, rules infrav1.PolicyRules) {
 	t.Helper()
 	own := &infrav1.NestedPolicy{ObjectMeta: metav1.ObjectMeta{Name: namespace}}
 	spec := infrav1.NestedPolicySpec{
@@ -66,7 +66,6 @@ func (s *site) setPolicy(t *testing.T, namespace string, rules infrav1.PolicyRul
 		require.NoError(c, s.writes.Get(context.Background(), client.ObjectKeyFromObject(own), &cached))
 		require.Equal(c, own.Generation, cached.Generation)
 	})
-	return own
 }
 
 // namespaceWith returns a new namespace whose policy has these rules.

@@ -165,3 +165,25 @@ func TestCopiedTenantIDIsRefused(t *testing.T) {
 		assert.False(t, exists(t, f.namespace()))
 	}
 }
+
+func TestHostOutsideATeamsDomainsBlocksNobody(t *testing.T) {
+	t.Parallel()
+	host := freshHost()
+	exposedIn(t, builtInNamespace(t), "squatter", infrav1.Endpoint{Type: infrav1.EndpointNodePort, Host: host}).provision(t)
+
+	owner := exposed(t, infrav1.Endpoint{Type: infrav1.EndpointIngress, Host: host}).provision(t)
+
+	super.awaitCondition(t, owner.nested, infrav1.WithinPolicyCondition, infrav1.ReadyReason)
+}
+
+func TestHostStaysTakenWhileItsSuperClusterIsAway(t *testing.T) {
+	t.Parallel()
+	r := super.register(t, emptySuperCluster(t), rand.String(8), "", 1)
+	spec := placedBy(r.byName())
+	spec.Endpoint.Type = infrav1.EndpointIngress
+	holder := newCluster(t, newNamespace(t), "demo", spec).awaitPlace(t, r)
+	r.change(t, func(spec *infrav1.NestedSuperClusterSpec) { spec.KubeconfigSecretRef.Name = "absent" })
+	awaitReason(t, holder.nested, infrav1.SuperClusterUnreachableReason)
+
+	awaitReason(t, exposed(t, spec.Endpoint).nested, infrav1.InvalidConfigurationReason, "another tenant has this host name")
+}

@@ -134,6 +134,10 @@ func TestStricterPolicyStopsNoRunningMachine(t *testing.T) {
 	remove(t, &corev1.Secret{ObjectMeta: m.inHost(m.machine.Name)}, m.pod(names.APIPod))
 	m.run(t)
 	assert.True(t, exists(t, &corev1.Secret{ObjectMeta: m.inHost(m.machine.Name)}))
+
+	record := &corev1.ConfigMap{ObjectMeta: m.inHost(m.machine.Name)}
+	remove(t, record)
+	eventually(t, func(c *assert.CollectT) { get(c, record) })
 }
 
 func TestTenantKeepsWhatItUsedWhenAQuotaWasLowered(t *testing.T) {
@@ -148,20 +152,20 @@ func TestTenantKeepsWhatItUsedWhenAQuotaWasLowered(t *testing.T) {
 		super.setPolicy(t, f.cluster.Namespace, rulesFrom(t, "hostNamespace: {quota: {requests.memory: "+quantity+"}}"))
 	}
 
-	use("100Gi") // a tenant from before there was a quota
-	awaitHard(t, quota, memory, "100Gi")
-	f.awaitExcess(t, "hostNamespace.quota[requests.memory]", "used 100Gi", "became 96Gi")
+	use("100Gi")                         // a tenant from before there was a quota
+	awaitHard(t, quota, memory, "102Gi") // with room for the pods of a restore
+	f.awaitExcess(t, "hostNamespace.quota[requests.memory]", "keep 102Gi", "became 96Gi")
 
 	use("6Gi")
 	limit("4Gi")
-	awaitHard(t, quota, memory, "6Gi")
-	for _, used := range []string{"2Gi", "7Gi"} { // a lost pod can come back, and the room never grows
+	awaitHard(t, quota, memory, "8Gi")
+	for _, used := range []string{"2Gi", "9Gi"} { // a lost pod can come back, and the room never grows
 		use(used)
-		consistently(t, func() { awaitHard(t, quota, memory, "6Gi") }, super.passesOver(f.nested))
+		consistently(t, func() { awaitHard(t, quota, memory, "8Gi") }, super.passesOver(f.nested))
 	}
 
-	limit("8Gi")
-	awaitHard(t, quota, memory, "8Gi")
+	limit("10Gi")
+	awaitHard(t, quota, memory, "10Gi")
 	super.awaitCondition(t, f.nested, infrav1.WithinPolicyCondition, infrav1.ReadyReason)
 }
 
@@ -196,7 +200,7 @@ func TestMistakesInAPolicyAreRefusedWhenItIsApplied(t *testing.T) {
 	} {
 		wrong := &infrav1.NestedPolicy{ObjectMeta: metav1.ObjectMeta{Name: "wrong"}, Spec: infrav1.NestedPolicySpec{PolicyRules: rulesFrom(t, rules)}}
 
-		assert.ErrorContains(t, super.Create(t.Context(), wrong, client.DryRunAll), message, rules)
+		require.ErrorContains(t, super.Create(t.Context(), wrong, client.DryRunAll), message, rules)
 	}
 	builtIn := &infrav1.NestedPolicy{ObjectMeta: metav1.ObjectMeta{Name: infrav1.BuiltInPolicy}, Spec: infrav1.NestedPolicySpec{PolicyRules: policy.BuiltIn("mirror.example:5000/k8s").PolicyRules}}
 	require.ErrorContains(t, super.Create(t.Context(), builtIn, client.DryRunAll), "choose another name")

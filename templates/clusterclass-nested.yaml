@@ -41,10 +41,11 @@ spec:
       schema:
         openAPIV3Schema:
           type: object
+          minProperties: 1
           description: The name of a NestedSuperCluster, or the labels by which the manager chooses one.
           properties:
             name: {type: string, minLength: 1}
-            matchLabels: {type: object, additionalProperties: {type: string}}
+            matchLabels: {type: object, minProperties: 1, additionalProperties: {type: string}}
     - name: superClusterSecret
       required: false
       schema:

@@ -103,6 +103,12 @@ type PolicyRules struct {
 	// +optional
 	Workloads WorkloadPolicy `json:"workloads,omitempty,omitzero"`
 
+	// maxTenants is how many tenants each selected namespace may have, counting retained data. The built-in value is 100.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
+	MaxTenants *int32 `json:"maxTenants,omitempty"`
+
 	// superClusters says where new tenants may run.
 	// +optional
 	SuperClusters SuperClusterPolicy `json:"superClusters,omitempty,omitzero"`

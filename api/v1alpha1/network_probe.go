@@ -1,6 +1,6 @@
 package v1alpha1
 
-// NetworkProbeAnnotation, on a host namespace, has the result of the last probe of NetworkPolicy. Removing it starts another.
+// NetworkProbeAnnotation has the result of the last probe of NetworkPolicy, on a host namespace. Removing it starts another.
 const NetworkProbeAnnotation = "capn.cluster.x-k8s.io/network-probe"
 
 // Reasons of the SyncerReady condition while a tenant's workloads may not start.

@@ -1360,6 +1360,11 @@ func (in *PolicyRules) DeepCopyInto(out *PolicyRules) {
 	in.Endpoints.DeepCopyInto(&out.Endpoints)
 	in.HostNamespace.DeepCopyInto(&out.HostNamespace)
 	in.Workloads.DeepCopyInto(&out.Workloads)
+	if in.MaxTenants != nil {
+		in, out := &in.MaxTenants, &out.MaxTenants
+		*out = new(int32)
+		**out = **in
+	}
 	in.SuperClusters.DeepCopyInto(&out.SuperClusters)
 }
 

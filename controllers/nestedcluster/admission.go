@@ -2,7 +2,7 @@ package nestedcluster
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 	"strings"
 
@@ -16,7 +16,6 @@ import (
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/host/health"
 	"github.com/capn-provider/capn/internal/policy"
-	"github.com/capn-provider/capn/internal/undecodable"
 )
 
 var (
@@ -24,22 +23,40 @@ var (
 	idTaken   = policy.Problem{Field: "spec.tenantID", Text: "another tenant has this ID; create the cluster without one, and the manager will choose it"}
 )
 
-// createNamespace creates the host namespace, if the policy allows its name, the super cluster takes the tenant, and the
-// tenantID is nobody else's.
+// createNamespace creates the host namespace, if the policy allows its name and one more tenant, the super cluster takes
+// the tenant, and the tenantID is nobody else's.
 func createNamespace(ctx context.Context, s *scope.Tenant, annotations map[string]string) error {
 	spec := s.NestedCluster.Spec
 	if problems := s.Policy.CheckHostNamespace(spec.HostNamespace); len(problems) > 0 {
 		return refusal(problems)
 	}
-	return withPlace(ctx, s, func() error {
-		return s.WithLock("tenantID/"+spec.TenantID, func() (err error) {
-			if err := scope.Run(ctx, s, checkIDFree, writePlacement); err != nil {
-				return err
-			}
-			s.Namespace, err = s.Host().CreateNamespace(ctx, s.Policy.HostNamespace, annotations)
+	create := func() (err error) {
+		if err := scope.Run(ctx, s, checkIDFree, checkTeamHasRoom, writePlacement); err != nil {
 			return err
-		})
+		}
+		s.Namespace, err = s.Host().CreateNamespace(ctx, s.Policy.HostNamespace, annotations)
+		return err
+	}
+	return withPlace(ctx, s, func() error {
+		return s.WithLock("team/"+s.NestedCluster.Namespace, func() error { return s.WithLock("tenantID/"+spec.TenantID, create) })
 	})
+}
+
+// checkTeamHasRoom counts the NestedClusters too, since the super cluster of one may not be connected.
+func checkTeamHasRoom(ctx context.Context, s *scope.Tenant) error {
+	ids, namespacesErr := s.Host().TeamsTenants(ctx, knownSuperClusters(s, s.Super.APIReader)...)
+	others, err := provisionedNeighbours(ctx, s, client.InNamespace(s.NestedCluster.Namespace))
+	if err := errors.Join(namespacesErr, err); err != nil {
+		return err
+	}
+	for _, other := range others {
+		ids.Insert(other.Spec.TenantID)
+	}
+	if limit := *s.Policy.MaxTenants; ids.Delete(s.NestedCluster.Spec.TenantID).Len() >= int(limit) {
+		return health.Fault(infrav1.TooManyTenantsReason, "Namespace %s has the %d tenants that %s allows, counting retained data. Delete one, or ask the operator to raise maxTenants.",
+			s.NestedCluster.Namespace, limit, s.Policy).After(requeue.ForUser)
+	}
+	return nil
 }
 
 func checkIDFree(ctx context.Context, s *scope.Tenant) error {
@@ -55,19 +72,14 @@ func checkIDFree(ctx context.Context, s *scope.Tenant) error {
 
 // idInUse reports whether another NestedCluster runs a tenant with this tenantID, perhaps in a team's own super cluster.
 func idInUse(ctx context.Context, s *scope.Tenant) (bool, error) {
-	var others infrav1.NestedClusterList
-	if err := s.Client.List(ctx, &others, client.MatchingFields{watch.ByTenant: s.NestedCluster.Spec.TenantID}, client.UnsafeDisableDeepCopy, undecodable.Skip); err != nil {
-		return false, fmt.Errorf("listing the NestedClusters of this tenantID: %w", err)
-	}
-	return slices.ContainsFunc(others.Items, func(other infrav1.NestedCluster) bool {
-		return client.ObjectKeyFromObject(&other) != client.ObjectKeyFromObject(s.NestedCluster) && other.Status.Initialization.Provisioned != nil
-	}), nil
+	others, err := provisionedNeighbours(ctx, s, client.MatchingFields{watch.ByTenant: s.NestedCluster.Spec.TenantID})
+	return len(others) > 0, err
 }
 
 // admitEndpoint returns nil if the tenant may have its endpoint at this address. What was allowed once stays allowed.
 func admitEndpoint(ctx context.Context, s *scope.Tenant, address clusterv1.APIEndpoint) error {
 	endpoint := s.NestedCluster.Spec.Endpoint
-	claim := host.NewHostClaim(endpoint, address)
+	claim := host.NewClaim(endpoint, address)
 	// The team may have given the host name of retained data to another of its tenants.
 	awaitsAdoption := s.NeedsAdoption() && s.Namespace.Annotations[infrav1.RetainedAnnotation] != ""
 	if endpoint.Type == infrav1.EndpointClusterIP || claim.AdmittedIn(s.Namespace) && !awaitsAdoption {
@@ -92,7 +104,7 @@ func admitEndpoint(ctx context.Context, s *scope.Tenant, address clusterv1.APIEn
 		return refusal(problems)
 	}
 	return s.WithLock("host/"+claim.Host, func() error {
-		if taken, err := s.Host().HostTaken(ctx, claim, knownSuperClusters(s, s.Super.APIReader)...); err != nil {
+		if taken, err := hostTakenForNewcomer(ctx, s, claim); err != nil {
 			return err
 		} else if taken && (awaitsAdoption || !claim.HeldBy(s.Namespace)) {
 			return refusal([]policy.Problem{hostTaken}).After(requeue.ForUser)

@@ -106,12 +106,16 @@ func reportLeft(s *scope.Tenant, why string) {
 
 // stillInUse explains why a NestedCluster that was deleted without its Cluster stays.
 func stillInUse(s *scope.Tenant) error {
+	first := ""
+	if s.OwnKubeconfig() && !s.Policy.SuperClusters.OwnKubeconfigs {
+		first = "The new object would be refused its kubeconfig, so first have the operator set superClusters.ownKubeconfigs. "
+	}
 	return health.Fault(infrav1.DeletingReason, "Cluster %[1]s still uses this object, so the tenant keeps running. "+
-		"If this object was deleted by accident, save it, let it go and create it again, which restarts nothing:\n"+
+		"If this object was deleted by accident, save it, let it go and create it again, which restarts nothing. %[5]sRun:\n"+
 		"kubectl get nestedcluster -n %[2]s %[3]s -o yaml > %[3]s.yaml && "+
 		`kubectl patch nestedcluster -n %[2]s %[3]s --type merge -p '{"metadata":{"finalizers":null}}' && kubectl create -f %[3]s.yaml`+"\n"+
 		"Delete the Cluster only if you mean to delete the tenant, whose deletionPolicy is %[4]s.",
-		s.Cluster.Name, s.NestedCluster.Namespace, s.NestedCluster.Name, s.NestedCluster.Spec.DeletionPolicy)
+		s.Cluster.Name, s.NestedCluster.Namespace, s.NestedCluster.Name, s.NestedCluster.Spec.DeletionPolicy, first)
 }
 
 // deleteHostNamespace stops the tenant and deletes its etcd data. It keeps waiting until the namespace is gone.

@@ -19,6 +19,7 @@ import (
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/host/health"
 	"github.com/capn-provider/capn/internal/kubeadm/phases"
+	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/podrender"
 )
 
@@ -101,10 +102,17 @@ func ensureAgentsAndEndpoints(ctx context.Context, s *scope.Tenant, r *host.Repl
 // ensureKonnectivityServers runs the servers, and returns what their agents need, or the zero value if that is not known.
 func ensureKonnectivityServers(ctx context.Context, s *scope.Tenant, beside *host.Replica) (phases.Agents, error) {
 	spec := s.NestedCluster.Spec
-	servers, agentImage, err := podrender.Konnectivity(podrender.Input{NestedCluster: s.NestedCluster, ImageMirror: s.ImageMirror, Policy: &s.Policy}, beside.Rendered.ControllersPod)
+	image := spec.Workers.External.Konnectivity.ServerImage
+	admitted, err := host.Admitted(ctx, s.Host(), names.Konnectivity, image) // a new policy must not stop the servers that run
+	if err != nil {
+		return phases.Agents{}, err
+	}
+	in := podrender.Input{NestedCluster: s.NestedCluster, ImageMirror: s.ImageMirror, Policy: &s.Policy, Admitted: admitted}
+	servers, agentImage, err := podrender.Konnectivity(in, beside.Rendered.ControllersPod)
 	if err != nil {
 		return phases.Agents{}, health.Fault(infrav1.InvalidConfigurationReason, "%s", err)
 	}
+	host.MarkAdmitted(servers.Service, image)
 	port, err := s.Host().ExposeKonnectivity(ctx, spec.Endpoint.Type, spec.Workers.External.Konnectivity.Port)
 	if err != nil {
 		return phases.Agents{}, fmt.Errorf("spec.workers.external.konnectivity.port: %w", err)

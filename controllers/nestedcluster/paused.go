@@ -19,8 +19,8 @@ import (
 	"github.com/capn-provider/capn/internal/host"
 )
 
-// reconcilePaused does the two things that go on in a pause: either side's part of a clusterctl move, and the kubelet's
-// job of keeping static pods running. No machine joins or leaves, and no data is deleted.
+// reconcilePaused does the three things that go on in a pause: either side's part of a clusterctl move, the kubelet's job
+// of keeping static pods running, and the operator's limits. No machine joins or leaves, and no data is deleted.
 func reconcilePaused(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) {
 	nested := s.NestedCluster
 	exists := s.Cluster != nil && nested.DeletionTimestamp.IsZero()
@@ -40,11 +40,14 @@ func reconcilePaused(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) 
 	}
 	return report.PatchAfter(ctx, s.Client, nested, func() (ctrl.Result, error) {
 		if !s.ClusterPaused() {
-			return ctrl.Result{}, blockMove(ctx, s)
+			blockErr := blockMove(ctx, s)
+			result, err := keepLimits(ctx, s)
+			return result, errors.Join(blockErr, err)
 		}
 		result, moveErr := reconcileMoveSource(ctx, s)
-		next, repairErr := requeue.For(repairWhilePaused(ctx, s))
-		return util.LowestNonZeroResult(result, next), errors.Join(moveErr, repairErr)
+		repair, repairErr := requeue.For(repairWhilePaused(ctx, s))
+		limits, limitsErr := keepLimits(ctx, s)
+		return util.LowestNonZeroResult(result, util.LowestNonZeroResult(repair, limits)), errors.Join(moveErr, repairErr, limitsErr)
 	})
 }
 
@@ -77,18 +80,36 @@ func blockMove(ctx context.Context, s *scope.Tenant) error {
 
 // repairWhilePaused gives the control plane its lost pods back, unless the tenant is stopped or is another cluster's.
 func repairWhilePaused(ctx context.Context, s *scope.Tenant) error {
-	if s.Super == nil {
-		if err := scope.Run(ctx, s, scope.Connect, scope.FindNamespace); err != nil {
-			return err
-		}
-	}
-	if s.Namespace == nil || !s.Namespace.DeletionTimestamp.IsZero() {
-		return nil
-	}
-	if err := scope.CheckMayRunPods(s); err != nil {
+	if runs, err := runsHere(ctx, s); !runs {
 		return err
 	}
 	return keepVotersRunning(ctx, s)
+}
+
+// keepLimits applies the policy to a paused tenant. Any author can pause one, and must not escape the operator that way.
+func keepLimits(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) {
+	if runs, err := runsHere(ctx, s); !runs {
+		return requeue.For(err)
+	}
+	s.NestedCluster.Status.Policy = s.Policy.Name
+	isolationErr := s.Host().EnsureIsolation(ctx, s.Policy.HostNamespace)
+	result, syncerErr := reconcileSyncer(ctx, s)
+	_, reportErr := reportPolicy(ctx, s)
+	return result, errors.Join(isolationErr, syncerErr, reportErr)
+}
+
+// runsHere connects to the super cluster, and reports whether this manager may run the tenant's pods.
+func runsHere(ctx context.Context, s *scope.Tenant) (bool, error) {
+	if s.Super == nil {
+		if err := scope.Run(ctx, s, scope.Connect, scope.FindNamespace); err != nil {
+			return false, err
+		}
+	}
+	if s.Namespace == nil || !s.Namespace.DeletionTimestamp.IsZero() {
+		return false, nil
+	}
+	err := scope.CheckMayRunPods(s)
+	return err == nil, err
 }
 
 // keepVotersRunning keeps the pods of every voter, except one whose NestedMachine is itself paused.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/annotations"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -52,7 +53,7 @@ func reconcileSyncer(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) 
 	if err == nil {
 		err = s.Workloads().EnsureSyncerRights(ctx)
 	}
-	if err == nil {
+	if err == nil && !annotations.IsPaused(s.Cluster, s.NestedCluster) { // a move deletes the schedules, which must not delete data
 		err = keepDeletedVolumes(ctx, s)
 	}
 	if err == nil {
@@ -90,7 +91,7 @@ func renderSyncer(ctx context.Context, s *scope.Tenant) (*podrender.Auxiliary, e
 		}
 	}
 	rendered, err := podrender.Syncer(nested, translate.Config{
-		Namespace: namespace.Name, NamespaceUID: namespace.UID, HostNamespace: s.Namespace.Name, APIAddress: addresses[0],
+		TenantID: nested.Spec.TenantID, Namespace: namespace.Name, NamespaceUID: namespace.UID, HostNamespace: s.Namespace.Name, APIAddress: addresses[0],
 		DNS: dns, StorageClasses: classes, Policy: s.Policy.ForSyncer(nested.Spec.TenantID, nested.Namespace, nested.Name),
 	}, r.Rendered.ControllersPod, s.AgentImage)
 	if err != nil {

@@ -36,7 +36,7 @@ func reportPolicy(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) {
 	all := placementProblems(s)
 	var outcome error
 	for _, check := range []func(context.Context, *scope.Tenant) ([]policy.Problem, error){
-		controlPlaneProblems, workerProblems, endpointProblems, tenantIDProblems, quotaProblems, networkProblems,
+		controlPlaneProblems, workerProblems, konnectivityProblems, endpointProblems, tenantIDProblems, quotaProblems, networkProblems,
 	} {
 		problems, err := check(ctx, s)
 		all, outcome = append(all, problems...), errors.Join(outcome, err)
@@ -89,13 +89,26 @@ func workerProblems(ctx context.Context, s *scope.Tenant) (problems []policy.Pro
 	return problems, nil
 }
 
+func konnectivityProblems(_ context.Context, s *scope.Tenant) ([]policy.Problem, error) {
+	image := s.NestedCluster.Spec.Workers.External.Konnectivity.ServerImage
+	if image == "" {
+		return nil, nil
+	}
+	return s.Policy.CheckImage("spec.workers.external.konnectivity.serverImage", image), nil
+}
+
 func endpointProblems(ctx context.Context, s *scope.Tenant) ([]policy.Problem, error) {
 	endpoint, address := s.NestedCluster.Spec.Endpoint, s.NestedCluster.Spec.ControlPlaneEndpoint
 	if endpoint.Type == infrav1.EndpointClusterIP {
 		return nil, nil
 	}
 	problems := append(s.Policy.CheckEndpoint(endpoint, address.Host), s.Policy.CheckAnnotations(endpoint.Annotations, address.Host)...)
-	taken, err := s.Host().HostTaken(ctx, host.NewHostClaim(endpoint, address), knownSuperClusters(s, s.Super.Client)...)
+	claim := host.NewClaim(endpoint, address)
+	rivals, err := s.Host().Rivals(ctx, claim, knownSuperClusters(s, s.Super.Client)...)
+	if err != nil {
+		return nil, err
+	}
+	taken, err := anyPrevails(ctx, s, claim, rivals)
 	if taken {
 		problems = append(problems, hostTaken)
 	}
@@ -114,8 +127,9 @@ func quotaProblems(ctx context.Context, s *scope.Tenant) ([]policy.Problem, erro
 	if err != nil || !s.VirtualWorkers() {
 		return problems, err
 	}
-	more, err := s.Workloads().QuotaProblems(ctx, "workloads.quota")
-	return append(problems, more...), err
+	workloads, quotaErr := s.Workloads().QuotaProblems(ctx, "workloads.quota")
+	reported, err := s.Workloads().SyncersProblems(ctx)
+	return slices.Concat(problems, workloads, reported), errors.Join(quotaErr, err)
 }
 
 // within puts a prefix before the field of each problem.

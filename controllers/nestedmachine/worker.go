@@ -100,13 +100,11 @@ func renderWorker(ctx context.Context, s *scope.Machine) (*podrender.Auxiliary, 
 	}
 	in := podrender.Input{NestedCluster: s.NestedCluster, Machine: s.Machine, Settings: s.NestedMachine.Spec.MachineSettings, Config: config.Spec, AgentImage: s.AgentImage}
 	placement := in.Settings.Placement
-	if admitted, err := s.Host().WorkerAdmitted(ctx, s.Machine.Name, placement); err != nil {
+	admitted, err := host.Admitted(ctx, s.Host(), names.Host(s.Machine.Name), placement) // a new policy must not fail the workers that run
+	if err != nil {
 		return nil, err
-	} else if admitted { // a new policy must not fail the workers that run
-		in.Settings.Placement = s.Policy.Place(placement)
-	} else {
-		in.Policy = &s.Policy
 	}
+	in.Policy, in.Admitted = &s.Policy, admitted
 	rendered, err := podrender.Worker(in)
 	if err != nil {
 		return nil, health.Fault(infrav1.InvalidConfigurationReason, "%s\nNo pod was created. Name a corrected template in the MachineDeployment.", err)

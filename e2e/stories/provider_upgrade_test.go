@@ -59,7 +59,7 @@ func TestTenantOfTheLastReleaseSurvivesAnUpgrade(t *testing.T) {
 		writer.RequireNoneFailed(t)
 	}))
 	require.True(t, t.Run("the policy file has become a NestedPolicy", func(t *testing.T) {
-		tenant.AwaitCondition(t, tenant.NestedCluster, infrav1.WithinPolicyCondition, infrav1.ReadyReason)
+		tenant.AwaitCondition(t, tenant.NestedCluster, infrav1.WithinPolicyCondition, infrav1.ExceedsPolicyReason, "no memory limit", "default/db-0")
 		assert.Equal(t, "capn-policy", tenant.NestedCluster.Status.Policy)
 		quota := &corev1.ResourceQuota{}
 		require.NoError(t, cluster.Get(t.Context(), client.ObjectKey{Namespace: tenant.NestedCluster.Status.WorkloadNamespace, Name: "default"}, quota))

@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,8 +20,8 @@ import (
 	"github.com/capn-provider/capn/internal/policy"
 )
 
-// A HostClaim is the label by which a host namespace holds the host name of its endpoint.
-type HostClaim struct {
+// A Claim is the label by which a host namespace holds the host name of its endpoint.
+type Claim struct {
 	// Host is the name. It is empty if a load balancer is to give the address.
 	Host       string
 	key, value string
@@ -28,9 +29,9 @@ type HostClaim struct {
 	digest string
 }
 
-// NewHostClaim returns the claim of an endpoint that has, or asks for, this address.
-func NewHostClaim(endpoint infrav1.Endpoint, address clusterv1.APIEndpoint) HostClaim {
-	claim := HostClaim{Host: endpoint.Host, value: string(endpoint.Type)}
+// NewClaim returns the claim of an endpoint that has, or asks for, this address.
+func NewClaim(endpoint infrav1.Endpoint, address clusterv1.APIEndpoint) Claim {
+	claim := Claim{Host: endpoint.Host, value: string(endpoint.Type)}
 	switch {
 	case policy.ClaimsName(endpoint):
 		claim.Host = strings.ToLower(address.Host)
@@ -44,58 +45,86 @@ func NewHostClaim(endpoint infrav1.Endpoint, address clusterv1.APIEndpoint) Host
 	return claim
 }
 
-// conflictsWith reports whether the claim and another's label for the same host cannot both hold.
-func (c HostClaim) conflictsWith(value string) bool {
-	wholeName := func(value string) bool { return !strings.Contains(value, "-") }
-	return c.Host != "" && (wholeName(c.value) || wholeName(value) || c.value == value && !strings.HasSuffix(value, "-any"))
+// A Rival is another tenant whose claim cannot hold together with ours.
+type Rival struct {
+	// Team is the namespace of its NestedCluster.
+	Team string
+	// OnlyNamesHost is true if we would route or publish the whole host name, and the rival only has a port there.
+	OnlyNamesHost bool
+}
+
+// Against reports whether another team's claim conflicts with this one.
+func (c Claim) Against(other Claim, team string) (_ Rival, conflicts bool) {
+	wholeName := func(claim Claim) bool { return !strings.Contains(claim.value, "-") }
+	samePort := c.value == other.value && !strings.HasSuffix(c.value, "-any")
+	return Rival{Team: team, OnlyNamesHost: wholeName(c) && !wholeName(other)}, c.Host != "" && c.key == other.key && (wholeName(c) || wholeName(other) || samePort)
 }
 
 // AdmittedIn reports whether the namespace has been allowed this very endpoint.
-func (c HostClaim) AdmittedIn(namespace *corev1.Namespace) bool {
+func (c Claim) AdmittedIn(namespace *corev1.Namespace) bool {
 	return namespace.Annotations[infrav1.AdmittedAnnotation] == c.digest
 }
 
 // HeldBy reports whether the namespace has been allowed the endpoint's type and host, perhaps with other annotations.
-func (c HostClaim) HeldBy(namespace *corev1.Namespace) bool {
+func (c Claim) HeldBy(namespace *corev1.Namespace) bool {
 	return namespace.Labels[c.key] == c.value
 }
 
 // Admit records on the namespace that its endpoint was allowed.
-func (t Tenant) Admit(ctx context.Context, namespace *corev1.Namespace, claim HostClaim) error {
+func (t Tenant) Admit(ctx context.Context, namespace *corev1.Namespace, claim Claim) error {
 	return t.patch(ctx, namespace, func() {
 		metav1.SetMetaDataLabel(&namespace.ObjectMeta, claim.key, claim.value)
 		metav1.SetMetaDataAnnotation(&namespace.ObjectMeta, infrav1.AdmittedAnnotation, claim.digest)
 	})
 }
 
-// HostTaken reports whether another tenant in one of the clusters has a claim that conflicts with this one. Retained data
-// keeps its host name from other teams, and not from the team that deleted it.
-func (t Tenant) HostTaken(ctx context.Context, claim HostClaim, clusters ...client.Reader) (bool, error) {
-	team, _, _ := strings.Cut(t.Owner, "/")
-	return t.anyOtherNamespace(ctx, clusters, client.HasLabels{claim.key}, func(other corev1.Namespace) bool {
-		givenUp := other.Annotations[infrav1.RetainedAnnotation] != "" && strings.HasPrefix(other.Annotations[infrav1.OwnerAnnotation], team+"/")
-		return other.Labels[infrav1.TenantLabel] != t.ID && !givenUp && claim.conflictsWith(other.Labels[claim.key])
-	})
+// Rivals returns the other tenants in the clusters whose claims conflict with this one. Retained data keeps its host name
+// from other teams, and not from the team that deleted it.
+func (t Tenant) Rivals(ctx context.Context, claim Claim, clusters ...client.Reader) (rivals []Rival, _ error) {
+	namespaces, err := namespacesIn(ctx, clusters, client.HasLabels{claim.key})
+	for _, other := range namespaces {
+		team := teamOf(other.Annotations[infrav1.OwnerAnnotation])
+		givenUp := other.Annotations[infrav1.RetainedAnnotation] != "" && team == teamOf(t.Owner)
+		if rival, conflicts := claim.Against(Claim{key: claim.key, value: other.Labels[claim.key]}, team); conflicts && !givenUp && other.Labels[infrav1.TenantLabel] != t.ID {
+			rivals = append(rivals, rival)
+		}
+	}
+	return rivals, err
 }
 
 // IDTaken reports whether a namespace in one of the clusters has this tenant's ID and another NestedCluster as its owner.
 func (t Tenant) IDTaken(ctx context.Context, clusters ...client.Reader) (bool, error) {
-	return t.anyOtherNamespace(ctx, clusters, client.MatchingLabels{infrav1.TenantLabel: t.ID}, func(other corev1.Namespace) bool {
-		return other.Annotations[infrav1.OwnerAnnotation] != t.Owner
-	})
+	namespaces, err := namespacesIn(ctx, clusters, client.MatchingLabels{infrav1.TenantLabel: t.ID})
+	return slices.ContainsFunc(namespaces, func(other corev1.Namespace) bool { return other.Annotations[infrav1.OwnerAnnotation] != t.Owner }), err
 }
 
-func (t Tenant) anyOtherNamespace(ctx context.Context, clusters []client.Reader, selection client.ListOption, matches func(corev1.Namespace) bool) (bool, error) {
-	for _, cluster := range clusters {
-		var namespaces corev1.NamespaceList
-		if err := cluster.List(ctx, &namespaces, selection); err != nil {
-			return false, fmt.Errorf("listing the namespaces of other tenants: %w", err)
-		}
-		if slices.ContainsFunc(namespaces.Items, matches) {
-			return true, nil
+// TeamsTenants returns the IDs of the tenants in the clusters that belong to this tenant's namespace of the management
+// cluster. Retained ones are among them.
+func (t Tenant) TeamsTenants(ctx context.Context, clusters ...client.Reader) (sets.Set[string], error) {
+	namespaces, err := namespacesIn(ctx, clusters, client.MatchingLabels{infrav1.ClusterNamespaceLabel: teamOf(t.Owner)})
+	ids := sets.New[string]()
+	for _, namespace := range namespaces {
+		if namespace.DeletionTimestamp.IsZero() {
+			ids.Insert(namespace.Labels[infrav1.TenantLabel])
 		}
 	}
-	return false, nil
+	return ids, err
+}
+
+func teamOf(owner string) string {
+	team, _, _ := strings.Cut(owner, "/")
+	return team
+}
+
+func namespacesIn(ctx context.Context, clusters []client.Reader, selection client.ListOption) (all []corev1.Namespace, _ error) {
+	for _, cluster := range clusters {
+		var namespaces corev1.NamespaceList
+		if err := cluster.List(ctx, &namespaces, selection, client.UnsafeDisableDeepCopy); err != nil {
+			return nil, fmt.Errorf("listing the namespaces of other tenants: %w", err)
+		}
+		all = append(all, namespaces.Items...)
+	}
+	return all, nil
 }
 
 // hash returns 128 bits that stand for a value which JSON can hold.

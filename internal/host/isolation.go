@@ -50,7 +50,7 @@ func (t Tenant) EnsureIsolation(ctx context.Context, rules infrav1.HostNamespace
 			Ingress:     scrapers,
 			Egress:      superAPI,
 		}),
-		t.ensureQuota(ctx, rules.Quota),
+		t.ensureQuota(ctx, rules.Quota, roomForOwnPods),
 	)
 }
 

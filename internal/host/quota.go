@@ -8,18 +8,26 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/objects"
 	"github.com/capn-provider/capn/internal/policy"
+	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
 const quotaName = "default"
 
+// roomForOwnPods lets a host namespace that is over its quota have the pods of a restore, a move or a new syncer.
+var roomForOwnPods = corev1.ResourceList{
+	corev1.ResourcePods: resource.MustParse("10"), corev1.ResourceRequestsCPU: resource.MustParse("1"), corev1.ResourceRequestsMemory: resource.MustParse("2Gi"),
+}
+
 // ensureQuota keeps the namespace's ResourceQuota at the policy's limits. If the tenant already uses more than a limit
-// when that is set, the quota has this use instead, so that a lost pod can come back. It stays so until the limit changes.
-func (t Tenant) ensureQuota(ctx context.Context, limits corev1.ResourceList) error {
+// when that is set, the quota has this use instead, so that a lost pod can come back, and the margin on top. It stays so
+// until the limit changes.
+func (t Tenant) ensureQuota(ctx context.Context, limits, margin corev1.ResourceList) error {
 	quota := &corev1.ResourceQuota{ObjectMeta: t.meta(quotaName)}
 	return t.ensure(ctx, quota, func() {
 		before, exceeded, hard := exceededLimits(quota), corev1.ResourceList{}, limits.DeepCopy()
@@ -27,7 +35,8 @@ func (t Tenant) ensureQuota(ctx context.Context, limits corev1.ResourceList) err
 			former, wasExceeded := before[name]
 			if kept := quota.Spec.Hard[name]; wasExceeded && former.Equal(limit) && kept.Cmp(limit) > 0 {
 				hard[name], exceeded[name] = kept, limit
-			} else if used := quota.Status.Used[name]; used.Cmp(limit) > 0 {
+			} else if used := quota.Status.Used[name].DeepCopy(); used.Cmp(limit) > 0 {
+				used.Add(margin[name])
 				hard[name], exceeded[name] = used, limit
 			}
 		}
@@ -67,8 +76,18 @@ func (t Tenant) QuotaProblems(ctx context.Context, field string) (problems []pol
 	for _, name := range slices.Sorted(maps.Keys(exceeded)) {
 		limit, kept := exceeded[name], quota.Spec.Hard[name]
 		problems = append(problems, policy.Problem{Field: fmt.Sprintf("%s[%s]", field, name), Text: fmt.Sprintf(
-			"the tenant used %s when the limit became %s, and may keep that much; when it uses less, the operator can delete ResourceQuota %s/%s to take the rest back",
+			"the tenant used more when the limit became %[2]s, and may keep %[1]s; when it uses less, the operator can delete ResourceQuota %[3]s/%[4]s to take the rest back",
 			&kept, &limit, t.Namespace, quotaName)})
 	}
 	return problems, nil
+}
+
+// SyncersProblems returns what the syncer has found among the tenant's copies that the policy would not allow now.
+func (w Workloads) SyncersProblems(ctx context.Context) (problems []policy.Problem, _ error) {
+	report, err := objects.Find(ctx, &corev1.ConfigMap{}, w.key(translate.ExcessReport), w.Client)
+	if report == nil {
+		return nil, err
+	}
+	err = json.Unmarshal([]byte(report.Data[translate.ProblemsKey]), &problems)
+	return problems, describe("decoding", report, err)
 }

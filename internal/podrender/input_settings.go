@@ -18,8 +18,10 @@ func (r *renderer) checkMachineSettings() {
 		r.refuse("Machine.spec.failureDomain", "cannot be a zone label's value; use a zone of the super cluster")
 	}
 	if rules, settings := r.in.Policy, &r.in.Settings; rules != nil {
-		for _, problem := range rules.CheckMachine(settings.Storage.ClassName, settings.Placement) {
-			r.refuse("NestedMachine.spec."+problem.Field, "%s", problem.Text)
+		if !r.in.Admitted {
+			for _, problem := range rules.CheckMachine(settings.Storage.ClassName, settings.Placement) {
+				r.refuse("NestedMachine.spec."+problem.Field, "%s", problem.Text)
+			}
 		}
 		settings.Placement = rules.Place(settings.Placement)
 	}

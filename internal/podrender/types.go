@@ -57,6 +57,8 @@ type Input struct {
 	Metrics bool
 	// Policy checks the images and the settings, and adds its placement. If it is nil, everything is allowed.
 	Policy *policy.Policy
+	// Admitted is true for pods that a policy has allowed before. They get its placement, and are not checked again.
+	Admitted bool
 }
 
 // Machine is a rendered machine. It is stored as JSON in the machine's record, where later releases read it.

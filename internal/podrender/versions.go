@@ -104,7 +104,7 @@ func (r *renderer) checkImage(field, image string) {
 		r.refuse(field, "does not give a valid image name; write it as registry/path, in lower case and without a scheme")
 		return
 	}
-	if r.in.Policy != nil {
+	if r.in.Policy != nil && !r.in.Admitted {
 		for _, problem := range r.in.Policy.CheckImage(field, named.Name()) {
 			r.refuse(field, "%s", problem.Text)
 		}

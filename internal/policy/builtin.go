@@ -22,7 +22,7 @@ const (
 // hostQuota has room for seven machines of a large control plane, and for the pods of a hundred virtual workers.
 var hostQuota = quantities(map[corev1.ResourceName]string{
 	"pods": "128", "services": "128", "persistentvolumeclaims": "16",
-	"requests.cpu": "32", "requests.memory": "96Gi", "requests.storage": "512Gi",
+	"requests.cpu": "32", "requests.memory": "96Gi", "requests.storage": "512Gi", "requests.ephemeral-storage": "32Gi",
 })
 
 // workloadQuota is above what an ordinary team uses. The syncer keeps a Secret with the tokens of each pod.
@@ -57,6 +57,7 @@ func New(name string, rules infrav1.PolicyRules, imageMirror string) Policy {
 	fill(&p.Placement.PriorityClassName, ControlPlanePriorityClass)
 	fillList(&p.Endpoints.Types, infrav1.EndpointNodePort, infrav1.EndpointLoadBalancer, infrav1.EndpointTLSRoute, infrav1.EndpointIngress)
 	p.HostNamespace.Quota = over(hostQuota, p.HostNamespace.Quota)
+	fill(&p.MaxTenants, new(int32(100)))
 	fill(&p.SuperClusters.ManagementCluster, new(true))
 	fillList(&p.SuperClusters.Selectors, metav1.LabelSelector{})
 

@@ -23,7 +23,7 @@ func (p Policy) CheckEndpoint(endpoint infrav1.Endpoint, host string) (problems 
 		problems = append(problems, Problem{"spec.endpoint.type", fmt.Sprintf("%s does not allow %s; create the cluster with one of %v, or ask the operator to add it to endpoints.types",
 			p, endpoint.Type, append([]infrav1.EndpointType{infrav1.EndpointClusterIP}, p.Endpoints.Types...))})
 	}
-	if endpoint.Type.Routed() && !p.inDomains(host) {
+	if endpoint.Type.Routed() && !p.InDomains(host) {
 		problems = append(problems, p.outsideDomains("spec.endpoint.host", host))
 	}
 	return problems
@@ -38,14 +38,15 @@ func (p Policy) CheckAnnotations(annotations map[string]string, host string) (pr
 			problems = append(problems, p.notAllowed(field, "this key", "endpoints.annotations", p.Endpoints.Annotations))
 		case isName && !strings.EqualFold(strings.TrimSuffix(value, "."), host):
 			problems = append(problems, Problem{field, "any name but the tenant's own may be another's; set it and spec.endpoint.host to the same name"})
-		case isName && !p.inDomains(host):
+		case isName && !p.InDomains(host):
 			problems = append(problems, p.outsideDomains(field, host))
 		}
 	}
 	return problems
 }
 
-func (p Policy) inDomains(host string) bool {
+// InDomains reports whether the host is under one of the domains that the policy gives its tenants.
+func (p Policy) InDomains(host string) bool {
 	return slices.ContainsFunc(p.Endpoints.Domains, func(domain string) bool { return domain == All || strings.HasSuffix(strings.ToLower(host), "."+domain) })
 }
 

@@ -73,8 +73,9 @@ func TestWebhooksSecretChangesWithNoFailedWrite(t *testing.T) {
 		old := webhookURL(t)
 		replaceSyncer(t, func(o *syncer.Options) { o.Handover = 2 * time.Second })
 		eventually(t, func(c *assert.CollectT) {
-			assert.ErrorContains(t, probeWebhook(c), "spec.externalIPs")
-			require.NotEqual(c, old, webhookURL(c))
+			if assert.ErrorContains(t, probeWebhook(c), "spec.externalIPs", "it serves throughout") {
+				require.NotEqual(c, old, webhookURL(c))
+			}
 		})
 		consistently(requireServed)
 		eventually(t, func(c *assert.CollectT) { require.Equal(c, http.StatusForbidden, review(c, old, namespace)) })

@@ -17,6 +17,8 @@ type ledger struct {
 	complete chan struct{}
 
 	mu sync.Mutex
+	// kept is the budget of a tenant that was over the limit when that was set.
+	kept int64
 	// kinds does not change once the syncer has started.
 	kinds   map[schema.GroupVersionKind]*account
 	awaited map[*account]bool
@@ -103,7 +105,7 @@ func (l *ledger) reserve(ctx context.Context, a *account, name string, size int6
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if growth := size - a.stored[name] - a.heldBeyondStored()[name]; growth > 0 && l.sum()+growth > l.limit {
+	if growth := size - a.stored[name] - a.heldBeyondStored()[name]; growth > 0 && l.sum()+growth > max(l.limit, l.kept) {
 		return nil, nil
 	}
 	h := &hold{name: name, size: size}
@@ -124,6 +126,12 @@ func (l *ledger) release(a *account, h *hold) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	a.holds = slices.DeleteFunc(a.holds, func(other *hold) bool { return other == h })
+}
+
+func (l *ledger) keep(bytes int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.kept = bytes
 }
 
 // used returns the bytes that are stored or held.

@@ -29,6 +29,18 @@ func withStoredBytes(limit string) func(*syncer.Options) {
 	return func(o *syncer.Options) { o.Policy.Syncer.StoredBytes = new(resource.MustParse(limit)) }
 }
 
+func excessReport() *corev1.ConfigMap {
+	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: config.Namespace, Name: translate.ExcessReport}}
+}
+
+// useUpBudget starts a syncer whose tenant has no room left.
+func useUpBudget(t *testing.T) {
+	super.await(t, excessReport(), func(*assert.CollectT) {})
+	stopSyncer()
+	super.patch(t, excessReport(), `{data: {storedBytes: "1024", keptBytes: "1025"}}`)
+	replaceSyncer(t, withStoredBytes("1Ki"))
+}
+
 // addMounter adds a pod that mounts so many ConfigMaps or Secrets, and returns those without creating them.
 func addMounter(t *testing.T, namespace string, count, size int) (mounted []client.Object) {
 	var volumes []string
@@ -91,6 +103,32 @@ func TestBurstStaysWithinTheBudgetThroughARestart(t *testing.T) {
 	}
 }
 
+func TestTenantOverANewBudgetGetsALostPodBackAndNoMore(t *testing.T) {
+	namespace, report := newSerialNamespace(t), excessReport()
+	lost := addPod(t, namespace, ``)
+	lostCopy := awaitCopy(t, lost)
+
+	replaceSyncer(t, withStoredBytes("2Ki"))
+
+	super.await(t, report, func(c *assert.CollectT) {
+		require.Contains(c, report.Data[translate.ProblemsKey], "when the limit became 2Ki")
+		require.Contains(c, report.Data[translate.ProblemsKey], "no memory limit", "the suite has no LimitRange")
+	})
+	kept := report.Data["keptBytes"]
+	require.NoError(t, tenant.Delete(t.Context(), lost, client.GracePeriodSeconds(0)))
+	require.NoError(t, client.IgnoreNotFound(super.Delete(t.Context(), lostCopy, client.GracePeriodSeconds(0))))
+	large := addMounter(t, namespace, 1, 900<<10) // it waits for the copy of a new pod
+	createAtOnce(t, large)
+	awaitEvent(t, large[0], noRoom)
+
+	replaceSyncer(t, withStoredBytes("2Ki"))
+	consistently(func() {
+		super.get(t, report)
+		require.Equal(t, kept, report.Data["keptBytes"])
+	})
+	tenant.remove(t, large[0])
+}
+
 func TestTenantOverItsBudgetKeepsWhatItHas(t *testing.T) {
 	namespace := newSerialNamespace(t)
 	add[corev1.ServiceAccount](t, namespace, `{metadata: {name: app}}`)
@@ -100,7 +138,7 @@ func TestTenantOverItsBudgetKeepsWhatItHas(t *testing.T) {
 	tokens := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: config.Namespace, Name: translate.TokensName(pod)}}
 	super.await(t, tokens, func(*assert.CollectT) {})
 
-	replaceSyncer(t, withStoredBytes("1Ki"))
+	useUpBudget(t)
 
 	t.Log("Tokens and updates that do not grow still come.")
 	super.remove(t, tokens)
@@ -149,7 +187,7 @@ func TestCopyThatCannotGrowGivesUpWhatItMayNoLongerDo(t *testing.T) {
 	tenant.patch(t, slice, `{endpoints: [{addresses: [198.51.100.2]}, {addresses: [198.51.100.3]}, {addresses: [198.51.100.4]}]}`)
 	tenant.patch(t, ingress, `{spec: {rules: [{host: longer.apps.example.com}]}}`)
 
-	replaceSyncer(t, withStoredBytes("1Ki"))
+	useUpBudget(t)
 
 	super.await(t, budgetCopy, func(c *assert.CollectT) {
 		require.Contains(c, budgetCopy.Spec.Selector.String(), infrav1.DrainOverdueLabel)

@@ -50,7 +50,7 @@ const (
 )
 
 var config = translate.Config{
-	Namespace: "workloads", NamespaceUID: "1", APIAddress: apiAddress,
+	TenantID: "suite", Namespace: "workloads", NamespaceUID: "1", APIAddress: apiAddress,
 	DNS:            translate.DNS{Domain: "tenant.example", Image: "example.com/coredns"},
 	StorageClasses: []storagev1.StorageClass{{ObjectMeta: metav1.ObjectMeta{Name: "offered"}, Provisioner: translate.Provisioner}},
 	Policy: policy.New("suite", infrav1.PolicyRules{Workloads: infrav1.WorkloadPolicy{

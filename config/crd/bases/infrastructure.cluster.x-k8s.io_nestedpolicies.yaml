@@ -659,6 +659,13 @@ spec:
                 maxItems: 128
                 type: array
                 x-kubernetes-list-type: atomic
+              maxTenants:
+                description: maxTenants is how many tenants each selected namespace
+                  may have, counting retained data. The built-in value is 100.
+                format: int32
+                maximum: 1000000
+                minimum: 0
+                type: integer
               namespaceSelector:
                 description: namespaceSelector selects namespaces of the management
                   cluster by their labels. An empty one, {}, selects all.

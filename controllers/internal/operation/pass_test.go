@@ -81,7 +81,7 @@ func TestNewAttemptKeepsTheFailureAndReportsProgressOnlyEveryTenSeconds(t *testi
 
 func TestConflictLosesNeitherAJobNorItsResult(t *testing.T) {
 	b := newBench(t)
-	b.ask("a")
+	_ = b.ask("a")
 	require.Error(t, b.pass("a", tryAgain))
 	b.finish(t, nil, "a")
 	require.Error(t, b.pass("a", func(p *Pass) error {
@@ -93,9 +93,9 @@ func TestConflictLosesNeitherAJobNorItsResult(t *testing.T) {
 
 func TestTurnThatIsNotUsedPassesOn(t *testing.T) {
 	b := newBench(t)
-	b.ask("a")
-	b.ask("b")
-	b.ask("c")
+	_ = b.ask("a")
+	_ = b.ask("b")
+	_ = b.ask("c")
 	b.finish(t, nil, "b", "a")
 
 	require.Error(t, b.pass("b", tryAgain))

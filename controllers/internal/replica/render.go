@@ -145,6 +145,7 @@ func render(ctx context.Context, s *scope.Machine, rules *policy.Policy) (_ *pod
 		ImageMirror:        s.ImageMirror,
 		Metrics:            len(s.Policy.HostNamespace.MetricsFrom) > 0,
 		Policy:             rules,
+		Admitted:           s.NestedMachine.Status.Initialization.Provisioned != nil, // only its record was lost
 	})
 	if err != nil {
 		return nil, false, invalid(err)

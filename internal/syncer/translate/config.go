@@ -22,6 +22,7 @@ const (
 
 // Config is what the manager tells a tenant's syncer.
 type Config struct {
+	TenantID string `json:"tenantID"`
 	// Namespace is the workload namespace.
 	Namespace     string    `json:"namespace"`
 	NamespaceUID  types.UID `json:"namespaceUID"`

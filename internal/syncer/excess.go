@@ -1,0 +1,95 @@
+package syncer
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/policy"
+	"github.com/capn-provider/capn/internal/syncer/translate"
+)
+
+const (
+	// limitKey has the budget of bytes that the report was made for, and keptKey what the tenant may keep above it.
+	limitKey, keptKey = "storedBytes", "keptBytes"
+	// keptMargin covers what the replacement of a copy needs beyond the room that the copy has left.
+	keptMargin = 64 << 10
+)
+
+// addExcess tells the manager what the tenant has that its policy would not give it now. A tenant that is over a new budget
+// of bytes keeps what it used then, so that a lost pod can come back. That amount is stored, or each restart would raise it.
+func (s *syncer) addExcess(context.Context) error {
+	key := client.ObjectKey{Namespace: s.Namespace, Name: translate.ExcessReport}
+	return s.run("excess", 1, func(ctx context.Context, _ client.ObjectKey) error {
+		if !closed(s.ledger.complete) {
+			return requeueAfter(quotaInterval / 100)
+		}
+		var pods corev1.PodList
+		if err := s.super.List(ctx, &pods, client.InNamespace(s.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+			return err
+		}
+		var kept int64
+		report := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+		if _, err := controllerutil.CreateOrUpdate(ctx, s.super, report, func() error {
+			kept = s.keptBytes(report)
+			problems, err := json.Marshal(append(s.bytesProblems(kept), s.podProblems(pods.Items)...))
+			metav1.SetMetaDataLabel(&report.ObjectMeta, infrav1.TenantLabel, s.TenantID)
+			report.Data = map[string]string{limitKey: fmt.Sprint(s.ledger.limit), keptKey: fmt.Sprint(kept), translate.ProblemsKey: string(problems)}
+			return err
+		}); err != nil {
+			return err
+		}
+		s.ledger.keep(kept)
+		return requeueAfter(quotaInterval)
+	}, atStart(key))
+}
+
+func (s *syncer) keptBytes(report *corev1.ConfigMap) int64 {
+	if report.Data[limitKey] == fmt.Sprint(s.ledger.limit) {
+		kept, _ := strconv.ParseInt(report.Data[keptKey], 10, 64)
+		return kept
+	}
+	if used := s.ledger.used(); used > s.ledger.limit {
+		return used + keptMargin
+	}
+	return 0
+}
+
+func (s *syncer) bytesProblems(kept int64) []policy.Problem {
+	if kept == 0 {
+		return nil
+	}
+	return []policy.Problem{{Field: "workloads.syncer.storedBytes", Text: fmt.Sprintf(
+		"the tenant used about %s when the limit became %s, and may keep that much; when it uses less, the operator can delete ConfigMap %s/%s to take the rest back",
+		translate.Bytes(kept), translate.Bytes(s.ledger.limit), s.Namespace, translate.ExcessReport)}}
+}
+
+// podProblems names the running pods whose replacements will be treated differently.
+func (s *syncer) podProblems(copies []corev1.Pod) (problems []policy.Problem) {
+	report := func(field, consequence string, exceeds func(*corev1.Pod) bool) {
+		var pods []string
+		for i := range copies {
+			if origin, isCopy := translate.Origin(&copies[i]); isCopy && !translate.Ended(&copies[i]) && exceeds(&copies[i]) {
+				pods = append(pods, origin.String())
+			}
+		}
+		if slices.Sort(pods); len(pods) > 0 {
+			problems = append(problems, policy.Problem{Field: field, Text: fmt.Sprintf("%s: %s (%d in all)", consequence, strings.Join(pods[:min(3, len(pods))], ", "), len(pods))})
+		}
+	}
+	if limit, limited := s.Policy.DefaultResources.Limits[corev1.ResourceMemory]; limited {
+		report("workloads.defaultResources", "these pods have no memory limit, and their replacements get "+limit.String(), translate.LacksMemoryLimit)
+	}
+	report("workloads.sharedImages", "these pods may take their images from a node's cache, and their replacements must pull them", s.SkipsPull)
+	report("spec", "these pods are too large, and their replacements need enableServiceLinks: false", translate.TooLarge)
+	return problems
+}
