@@ -42,7 +42,7 @@ func TestClusterGetsAnIsolatedNamespaceAndAnEndpoint(t *testing.T) {
 	assert.Contains(t, quota.Spec.Hard, corev1.ResourceName("count/jobs.batch"))
 
 	const rules = `
-podSelector: {}
+podSelector: {matchExpressions: [{key: capn.cluster.x-k8s.io/pod, operator: NotIn, values: [probe-client, probe-server]}]}
 policyTypes: [Ingress, Egress]
 ingress: [{from: [{podSelector: {}}]}, {ports: [{port: apiserver, protocol: TCP}]}]
 egress: [{to: [{podSelector: {}}]}, {ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]}, {ports: [{port: 443, protocol: TCP}]}]

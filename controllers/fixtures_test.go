@@ -31,7 +31,21 @@ func ownedBy(kind string, owner client.Object) []metav1.OwnerReference {
 func newNamespace(t *testing.T) string {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "t-"}}
 	create(t, namespace)
+	t.Cleanup(func() { retire(t, namespace.Name) })
 	return namespace.Name
+}
+
+// retire takes what a test has left out of the managers' sight. Many of those objects would be polled for the rest of the run.
+func retire(t *testing.T, namespace string) {
+	ctx, noFinalizers := context.Background(), client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))
+	for _, kind := range []string{"NestedCluster", "NestedRestore", "NestedBackupSchedule", "NestedBackup", "NestedMachine"} {
+		left := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: infrav1.GroupVersion.String(), Kind: kind + "List"}}
+		require.NoError(t, super.List(ctx, left, client.InNamespace(namespace)))
+		for _, object := range left.Items {
+			assert.NoError(t, client.IgnoreNotFound(super.Delete(ctx, &object)))
+			assert.NoError(t, client.IgnoreNotFound(super.Patch(ctx, &object, noFinalizers)))
+		}
+	}
 }
 
 // fixture plays Cluster API for one tenant. Its objects keep a finalizer, as Cluster API's would.

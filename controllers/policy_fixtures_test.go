@@ -45,6 +45,7 @@ func suitePolicy() *infrav1.NestedPolicy {
 func builtInNamespace(t *testing.T) string {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "t-", Labels: map[string]string{builtInLabel: ""}}}
 	create(t, namespace)
+	t.Cleanup(func() { retire(t, namespace.Name) })
 	return namespace.Name
 }
 

@@ -94,5 +94,4 @@ func TestStricterPolicyKeepsTheKonnectivityServers(t *testing.T) {
 	awaitServers()
 	edit(t, f.nested, func() { f.nested.Spec.Workers.External.Konnectivity.ServerImage = image + "-other" })
 	super.awaitCondition(t, f.nested, infrav1.WorkersCanJoinCondition, infrav1.InvalidConfigurationReason, "imageRepositories")
-	f.setPaused(t, super, true)
 }

@@ -167,11 +167,12 @@ func TestVariablesKeepTheFieldsThatTheyDoNotGive(t *testing.T) {
 
 func TestVariablesChooseASuperCluster(t *testing.T) {
 	for variables, want := range map[string]string{
-		`{superCluster: {name: eu-1}}`:                          `"superCluster":{"name":"eu-1"}`,
-		`{superCluster: {matchLabels: {region: eu}}}`:           `"superCluster":{"selector":{"matchLabels":{"region":"eu"}}}`,
-		`{superCluster: {name: eu-1}, superClusterSecret: far}`: `"superCluster":{"kubeconfigSecretRef":{"name":"far"},"name":"eu-1"}`,
+		`{superCluster: {name: eu-1}}`:                          `{name: eu-1}`,
+		`{superCluster: {matchLabels: {region: eu}}}`:           `{selector: {matchLabels: {region: eu}}}`,
+		`{superCluster: {name: eu-1}, superClusterSecret: far}`: `{name: eu-1, kubeconfigSecretRef: {name: far, key: value}}`,
 	} {
-		assert.Contains(t, patched(t, shipped, specs{}, variables).cluster, want)
+		assert.YAMLEq(t, `{deletionPolicy: Delete, endpoint: {type: ClusterIP}, tenantAccess: Full, workers: {type: None}, superCluster: `+want+`}`,
+			patched(t, shipped, specs{}, variables).cluster)
 	}
 }
 

@@ -135,6 +135,8 @@ type NestedRestoreStatus struct {
 	// transferSeconds is the time that the request has spent on reading its backup and on waiting for its turn to do so, until transferSince.
 	// Up to two hours of that time do not count towards its expiry.
 	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
 	TransferSeconds int32 `json:"transferSeconds,omitempty"`
 
 	// transferSince is when the present reading or waiting began. It is set only while the request can expire.

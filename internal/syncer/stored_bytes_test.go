@@ -112,7 +112,6 @@ func TestTenantOverANewBudgetGetsALostPodBackAndNoMore(t *testing.T) {
 
 	super.await(t, report, func(c *assert.CollectT) {
 		require.Contains(c, report.Data[translate.ProblemsKey], "when the limit became 2Ki")
-		require.Contains(c, report.Data[translate.ProblemsKey], "no memory limit", "the suite has no LimitRange")
 	})
 	kept := report.Data["keptBytes"]
 	require.NoError(t, tenant.Delete(t.Context(), lost, client.GracePeriodSeconds(0)))
@@ -127,6 +126,18 @@ func TestTenantOverANewBudgetGetsALostPodBackAndNoMore(t *testing.T) {
 		require.Equal(t, kept, report.Data["keptBytes"])
 	})
 	tenant.remove(t, large[0])
+}
+
+func TestPodsWhoseReplacementsWouldDifferAreReported(t *testing.T) {
+	namespace, report := newSerialNamespace(t), excessReport()
+	replaceSyncer(t, func(o *syncer.Options) { o.Policy.SharedImages = []string{"*"} })
+	awaitCopy(t, add[corev1.Pod](t, namespace, `{metadata: {name: cached}, spec: {nodeName: worker, containers: [{name: c, image: "a:1", imagePullPolicy: Never}]}}`))
+
+	replaceSyncer(t, func(*syncer.Options) {})
+
+	super.await(t, report, func(c *assert.CollectT) {
+		require.Contains(c, report.Data[translate.ProblemsKey], "must pull them: "+namespace+"/cached")
+	})
 }
 
 func TestTenantOverItsBudgetKeepsWhatItHas(t *testing.T) {

@@ -265,6 +265,8 @@ spec:
                   transferSeconds is the time that the request has spent on reading its backup and on waiting for its turn to do so, until transferSince.
                   Up to two hours of that time do not count towards its expiry.
                 format: int32
+                maximum: 1000000
+                minimum: 0
                 type: integer
               transferSince:
                 description: transferSince is when the present reading or waiting

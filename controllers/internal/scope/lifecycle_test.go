@@ -15,6 +15,7 @@ import (
 	"github.com/capn-provider/capn/controllers/internal/scope"
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/policy"
 	"github.com/capn-provider/capn/internal/supercluster"
 )
 
@@ -59,7 +60,7 @@ func TestLifecycleSaysWhatMayRunAndChange(t *testing.T) {
 				require.NoError(t, api.Create(t.Context(), lease))
 			}
 			provider := &scope.Provider{Local: &supercluster.Cluster{ID: "this", Client: api, APIReader: api}}
-			s := &scope.Tenant{Provider: provider, Cluster: &clusterv1.Cluster{}, NestedCluster: nested}
+			s := &scope.Tenant{Provider: provider, Cluster: &clusterv1.Cluster{}, NestedCluster: nested, Policy: policy.BuiltIn("")}
 
 			require.NoError(t, scope.Run(t.Context(), s, scope.Connect, scope.FindNamespace))
 

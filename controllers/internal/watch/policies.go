@@ -14,16 +14,24 @@ import (
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/host"
+	"github.com/capn-provider/capn/internal/policy"
 )
 
 // Policies has a controller reconcile those objects of the list's kind that are affected, whenever their policy may have
-// changed. That is when any NestedPolicy changes, or the labels of their namespace do.
+// changed. That is when a NestedPolicy changes that selects their namespace or did so before, or the labels of their namespace do.
 func Policies(b *builder.Builder, reader client.Reader, kind client.ObjectList, affected func(client.Object) bool) {
 	enqueue := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) (requests []ctrl.Request) {
-		_, isPolicy := changed.(*infrav1.NestedPolicy)
+		reaches := func(namespace string) bool {
+			rules, isPolicy := changed.(*infrav1.NestedPolicy)
+			if !isPolicy {
+				return namespace == changed.GetName()
+			}
+			var found corev1.Namespace
+			return reader.Get(ctx, client.ObjectKey{Name: namespace}, &found, client.UnsafeDisableDeepCopy) != nil || policy.Selects(rules.Spec.NamespaceSelector, found.Labels)
+		}
 		// The list spans the namespaces, because a manager that watches one cannot ask for another.
 		Each(ctx, reader, kind.DeepCopyObject().(client.ObjectList), func(object client.Object) {
-			if (isPolicy || object.GetNamespace() == changed.GetName()) && affected(object) {
+			if affected(object) && reaches(object.GetNamespace()) {
 				requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(object)})
 			}
 		})
