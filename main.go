@@ -4,7 +4,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"os"
 	"path"
 	"strings"
@@ -12,17 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	ctrl "sigs.k8s.io/controller-runtime"
 
-	"github.com/capn-provider/capn/internal/agent"
-	"github.com/capn-provider/capn/internal/egress"
-	"github.com/capn-provider/capn/internal/etcd/datadir"
-	"github.com/capn-provider/capn/internal/etcd/volumesync"
-	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/manager"
-	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/netprobe"
 	"github.com/capn-provider/capn/internal/podrender"
 	"github.com/capn-provider/capn/internal/podrender/offline"
-	"github.com/capn-provider/capn/internal/syncer"
+	"github.com/capn-provider/capn/internal/selinux"
 )
 
 // image is this build's own. make release sets it.
@@ -35,11 +28,14 @@ func main() {
 		SilenceUsage: true,
 		Version:      path.Base(image),
 	}
-	root.AddCommand(managerCommand(), agentCommand(), syncerCommand(), egressCommand(), renderCommand(), imagesCommand(), volumeCommand())
-	root.AddCommand(probeCommands()...)
-	if err := root.ExecuteContext(ctrl.SetupSignalHandler()); errors.Is(err, netprobe.ErrNotEnforced) {
+	root.AddCommand(managerCommand(), checkCommand(), renderCommand(), imagesCommand())
+	root.AddCommand(podCommands()...)
+	switch err := root.ExecuteContext(ctrl.SetupSignalHandler()); {
+	case errors.Is(err, netprobe.ErrNotEnforced):
 		os.Exit(netprobe.NotEnforcedExitCode)
-	} else if err != nil {
+	case errors.Is(err, selinux.ErrEnabled):
+		os.Exit(selinux.EnabledExitCode)
+	case err != nil:
 		os.Exit(1)
 	}
 }
@@ -54,56 +50,6 @@ func managerCommand() *cobra.Command {
 	}
 	options.AddFlags(command.Flags())
 	return command
-}
-
-func agentCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "vn-agent",
-		Short: "Play the kubelet for one machine; the manager runs this in the machine's pod",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return agent.Run(cmd.Context()) },
-	}
-}
-
-func syncerCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   names.Syncer,
-		Short: "Run one tenant's workloads in the super cluster; the manager runs this in the host namespace",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return syncer.Run(cmd.Context()) },
-	}
-}
-
-func egressCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:    names.Egress + " HOST_NAMESPACE",
-		Short:  "Carry an API server's calls to external workers; the manager runs this in the machine's pod",
-		Args:   cobra.ExactArgs(1),
-		Hidden: true,
-		RunE:   func(cmd *cobra.Command, args []string) error { return egress.Run(cmd.Context(), args[0]) },
-	}
-}
-
-func probeCommands() []*cobra.Command {
-	return []*cobra.Command{{
-		Use:    names.ProbeServer,
-		Short:  "Listen for the probe of NetworkPolicy; the manager runs this in the host namespace",
-		Args:   cobra.NoArgs,
-		Hidden: true,
-		RunE:   func(cmd *cobra.Command, _ []string) error { return netprobe.Serve(cmd.Context(), "") },
-	}, {
-		Use:    names.ProbeClient + " SERVER_ADDRESS",
-		Short:  "Find out whether NetworkPolicy is enforced; the manager runs this in the host namespace",
-		Args:   cobra.ExactArgs(1),
-		Hidden: true,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			server, err := netip.ParseAddr(args[0])
-			if err != nil {
-				return err
-			}
-			return netprobe.Check(cmd.Context(), server)
-		},
-	}}
 }
 
 func renderCommand() *cobra.Command {
@@ -151,25 +97,5 @@ func imagesCommand() *cobra.Command {
 	command.Flags().StringVar(&version, "kubernetes-version", "", "Version of the tenant.")
 	command.Flags().StringVar(&mirror, "image-mirror", "", "List the names that the images must have in this repository.")
 	cobra.CheckErr(command.MarkFlagRequired("kubernetes-version"))
-	return command
-}
-
-func volumeCommand() *cobra.Command {
-	var final bool
-	step := func(name string, run func(*cobra.Command) error) *cobra.Command {
-		return &cobra.Command{Use: name, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return run(cmd) }}
-	}
-	send := step("send", func(*cobra.Command) error { return volumesync.Send(host.VolumePodDir, final, os.Stdin, os.Stdout) })
-	send.Flags().BoolVar(&final, "final", false, "Fail if etcd is running.")
-	command := &cobra.Command{Use: names.VolumePod, Short: "Copy or rewrite an etcd volume; the manager runs this in a move or a restore", Hidden: true}
-	edit := &cobra.Command{Use: datadir.Command + " ACTION PLAN", Args: cobra.ExactArgs(2), RunE: func(_ *cobra.Command, args []string) error {
-		return datadir.Volume(host.VolumePodDir).Serve(datadir.Action(args[0]), args[1], os.Stdin, os.Stdout)
-	}}
-	command.AddCommand(send, edit,
-		step("receive", func(*cobra.Command) error { return volumesync.Receive(host.VolumePodDir, os.Stdin, os.Stdout) }),
-		step("wait", func(cmd *cobra.Command) error {
-			<-cmd.Context().Done()
-			return nil
-		}))
 	return command
 }

@@ -44,8 +44,13 @@ func TestClusterGetsAnIsolatedNamespaceAndAnEndpoint(t *testing.T) {
 	const rules = `
 podSelector: {matchExpressions: [{key: capn.cluster.x-k8s.io/pod, operator: NotIn, values: [probe-client, probe-server]}]}
 policyTypes: [Ingress, Egress]
-ingress: [{from: [{podSelector: {}}]}, {ports: [{port: apiserver, protocol: TCP}]}]
-egress: [{to: [{podSelector: {}}]}, {ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]}, {ports: [{port: 443, protocol: TCP}]}]
+ingress: [{from: [{podSelector: {}}]}]
+egress:
+  - to: [{podSelector: {}}]
+  - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
+  - to: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: openshift-dns}}, podSelector: {}}]
+    ports: [{port: 5353, protocol: UDP}, {port: 5353, protocol: TCP}]
+  - ports: [{port: 443, protocol: TCP}]
 `
 	got, err := yaml.Marshal(network.Spec)
 	require.NoError(t, err)
@@ -53,7 +58,8 @@ egress: [{to: [{podSelector: {}}]}, {ports: [{port: 53, protocol: UDP}, {port: 5
 	got, err = yaml.Marshal(agent.Spec)
 	require.NoError(t, err)
 	assert.Regexp(t, `^egress: - ports: - port: \d+ protocol: TCP to: - ipBlock: cidr: 192.0.2.1/32 `+
-		`podSelector: matchLabels: capn.cluster.x-k8s.io/pod: controllers policyTypes: - Ingress - Egress$`, strings.Join(strings.Fields(string(got)), " "))
+		`- ports: - port: 443 protocol: TCP to: - ipBlock: cidr: 10.[\d.]+.1/32 `+
+		`podSelector: matchExpressions: - key: capn.cluster.x-k8s.io/pod operator: In values: - controllers policyTypes: - Ingress - Egress$`, strings.Join(strings.Fields(string(got)), " "))
 
 	remove(t, service, network)
 	eventually(t, func(c *assert.CollectT) {

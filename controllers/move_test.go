@@ -188,6 +188,7 @@ func TestGateIsCreatedAfterWhatTheTargetNeeds(t *testing.T) {
 	first := newMover(t)
 	second := first.addMember(t)
 	gate := first.gate()
+	eventually(t, func(c *assert.CollectT) { get(c, gate) })
 
 	remove(t, first.machine)
 
@@ -228,7 +229,7 @@ func TestTokenOfAMoveExpiresAndCanOnlyCopy(t *testing.T) {
 	sender := m.awaitPod(t, names.VolumePod)
 	assert.True(t, sender.Spec.Containers[0].VolumeMounts[0].ReadOnly)
 	exec := func(pod *corev1.Pod, command ...string) error {
-		return podexec.In(config)(t.Context(), client.ObjectKeyFromObject(pod), command, strings.NewReader(""), io.Discard)
+		return podexec.In(config, names.VolumePod)(t.Context(), client.ObjectKeyFromObject(pod), command, strings.NewReader(""), io.Discard)
 	}
 	for name, err := range map[string]error{
 		"a neighbour's replica records": holder.List(t.Context(), &corev1.ConfigMapList{}, client.InNamespace(neighbour.nested.Spec.HostNamespace)),

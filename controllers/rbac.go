@@ -17,6 +17,10 @@ package controllers
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;create;patch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
+// OwnerReferencesPermissionEnforcement lets only those give an object an owner who may delete it.
+//
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedbackupschedules;nestedrestores,verbs=delete
+
 // A tenant that is older than the definition of NestedPolicy keeps its own kubeconfig.
 //
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=nestedpolicies.infrastructure.cluster.x-k8s.io,verbs=get

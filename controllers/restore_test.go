@@ -49,7 +49,9 @@ func (f *fixture) addShelfOn(t *testing.T, bucket http.Handler) shelf {
 	spec.Endpoint, spec.Bucket, spec.Region = serveStore(t, bucket), "bucket", "here"
 	key, err := backup.ParseKey(secret.Data["value"])
 	require.NoError(t, err)
-	store, err := backup.Open(spec, secret.Data, key)
+	access, err := backup.FromSecret(secret.Name, secret.Data)
+	require.NoError(t, err)
+	store, err := backup.Open(spec, access, key)
 	require.NoError(t, err)
 	return shelf{store, spec}
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	clientv3 "go.etcd.io/etcd/client/v3"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
@@ -28,6 +29,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/capn-provider/capn/controllers"
+	"github.com/capn-provider/capn/internal/etcd/backup"
 	"github.com/capn-provider/capn/internal/kubeadm/pki"
 	"github.com/capn-provider/capn/internal/kubeadm/pki/pkitest"
 	"github.com/capn-provider/capn/internal/names"
@@ -83,7 +85,8 @@ func TestMain(m *testing.M) {
 
 	for _, s := range []*site{super, other} {
 		env := &envtest.Environment{CRDDirectoryPaths: clusterAPICRDs(t)}
-		env.ControlPlane.GetAPIServer().Configure().Set("service-cluster-ip-range", "10.0.0.0/16") // no test frees its Services
+		env.ControlPlane.GetAPIServer().Configure().Set("service-cluster-ip-range", "10.0.0.0/16")                          // no test frees its Services
+		env.ControlPlane.GetAPIServer().Configure().Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement") // as OpenShift has
 		if s == super {
 			env.CRDDirectoryPaths = append(env.CRDDirectoryPaths, filepath.Join(moduleDir(t, "sigs.k8s.io/gateway-api"), "config/crd/standard/gateway.networking.k8s.io_tlsroutes.yaml"))
 		}
@@ -183,7 +186,7 @@ func (s *site) startManager(t require.TestingT, settings managerSettings) {
 		Local:            &supercluster.Cluster{ID: id, Client: &s.writes, APIReader: mgr.GetAPIReader(), Tunnels: tunnels(config)},
 		Remotes:          &supercluster.Pool{Slots: 4, Tune: func(config *rest.Config) { config.QPS = -1 }, Tunnels: tunnels},
 		ManagerNamespace: "capn-system", AgentImage: "example.com/capn:v1.2.3", PullSecrets: []client.ObjectKey{operatorPullSecret},
-		MoveSourceURL: "https://" + address(s.config),
+		MoveSourceURL: "https://" + address(s.config), PlatformIdentity: backup.NewPlatformIdentity("http://127.0.0.1:9"),
 	}
 	require.NoError(t, controllers.Setup(ctx, mgr, provider, controllers.Options{
 		ClusterWorkers: 8, MachineWorkers: 8, DataWorkers: 8, MinBackoff: 5 * time.Millisecond, MaxBackoff: 200 * time.Millisecond,
@@ -203,9 +206,9 @@ func (s *site) startManager(t require.TestingT, settings managerSettings) {
 }
 
 func tunnels(config *rest.Config) supercluster.Tunnels {
-	return supercluster.Tunnels{Exec: execInVolumePod(config), Dial: func(ctx context.Context, pod client.ObjectKey, port int32) (net.Conn, error) {
+	return supercluster.Tunnels{Exec: execInVolumePod(config), Dial: func(ctx context.Context, pod *corev1.Pod, port int32) (net.Conn, error) {
 		if port == names.EtcdClientPort {
-			return dialEtcd(ctx, pod)
+			return dialEtcd(ctx, client.ObjectKeyFromObject(pod))
 		}
 		return new(net.Dialer).DialContext(ctx, "tcp", tenantHost)
 	}}

@@ -77,16 +77,38 @@ type BackupStore struct {
 
 	// credentialsSecretName is a Secret in this object's namespace with the keys AWS_ACCESS_KEY_ID and
 	// AWS_SECRET_ACCESS_KEY, and optionally AWS_SESSION_TOKEN and ca.crt. Only the manager reads it.
-	// +required
+	// Without it the manager uses its own identity, if the policy has this store in backups.platformStores.
+	// +optional
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
-	CredentialsSecretName string `json:"credentialsSecretName"`
+	CredentialsSecretName string `json:"credentialsSecretName,omitempty"`
+
+	// caBundle has the PEM certificates of a private CA. The store's certificate must then come from it.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=65536
+	CABundle string `json:"caBundle,omitempty"`
+
+	// addressingStyle says whether the bucket goes in the URL's path or in its host name. The default is the host name
+	// for AWS, Google Cloud and Alibaba Cloud, and the path for any other store.
+	// +optional
+	AddressingStyle AddressingStyle `json:"addressingStyle,omitempty"`
 
 	// encryptionKeySecretRef holds what age-keygen writes. The first key encrypts, and any decrypts.
 	// Keep a copy outside the cluster: no backup can be read without it.
 	// +required
 	EncryptionKeySecretRef SecretKeyReference `json:"encryptionKeySecretRef"`
 }
+
+// AddressingStyle is where a URL names a bucket.
+// +kubebuilder:validation:Enum=Path;VirtualHosted
+type AddressingStyle string
+
+// The addressing styles.
+const (
+	AddressingPath          AddressingStyle = "Path"
+	AddressingVirtualHosted AddressingStyle = "VirtualHosted"
+)
 
 // NestedBackupStatus is the observed state of a NestedBackup.
 type NestedBackupStatus struct {

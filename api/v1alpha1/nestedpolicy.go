@@ -103,6 +103,10 @@ type PolicyRules struct {
 	// +optional
 	Workloads WorkloadPolicy `json:"workloads,omitempty,omitzero"`
 
+	// backups says where the manager's own identity may be used.
+	// +optional
+	Backups BackupPolicy `json:"backups,omitempty,omitzero"`
+
 	// maxTenants is how many tenants each selected namespace may have, counting retained data. The built-in value is 100.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
@@ -205,6 +209,35 @@ type HostNamespacePolicy struct {
 	// +optional
 	// +listType=atomic
 	MetricsFrom []networkingv1.NetworkPolicyPeer `json:"metricsFrom,omitzero"`
+}
+
+// BackupPolicy says where a backup needs no credentials of the team's.
+type BackupPolicy struct {
+	// platformStores are the folders that the teams may reach with the manager's identity. The built-in list is empty.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	PlatformStores []PlatformStore `json:"platformStores,omitzero"`
+}
+
+// PlatformStore is a folder of a bucket.
+type PlatformStore struct {
+	// endpoint is the service's URL, as a backup's store has it.
+	// +required
+	// +kubebuilder:validation:MaxLength=300
+	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/@?# ]+/?$')",message="write endpoint as https://HOST[:PORT], without the bucket"
+	Endpoint string `json:"endpoint"`
+
+	// bucket is the bucket's name.
+	// +required
+	// +kubebuilder:validation:Pattern=`^[a-z0-9][-.a-z0-9]{1,61}[a-z0-9]$`
+	Bucket string `json:"bucket"`
+
+	// prefix is the folder. Write {namespace} in it, such as backups/{namespace}, to give each team a folder of its own.
+	// +required
+	// +kubebuilder:validation:MaxLength=256
+	// +kubebuilder:validation:XValidation:rule="self.replace('{namespace}', 'x').matches('^([-_a-zA-Z0-9][-._a-zA-Z0-9]*(/|$))+$')",message="write prefix as folders of letters, digits, dots, dashes and underscores, such as backups/{namespace}"
+	Prefix string `json:"prefix"`
 }
 
 // SuperClusterPolicy says where new tenants may run.

@@ -52,6 +52,15 @@ type WorkloadPolicy struct {
 	// +listType=atomic
 	EgressTo []networkingv1.NetworkPolicyPeer `json:"egressTo,omitzero"`
 
+	// dnsServers are the CIDRs in which the pods may call port 53, and no other. List the nodes' DNS servers. If egressTo has
+	// the block 0.0.0.0/0, the built-in list has the fixed addresses of the resolvers of AWS, Azure and Google Cloud.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=43
+	// +kubebuilder:validation:items:XValidation:rule="isCIDR(self) && string(cidr(self).masked()) == self",message="write each as a CIDR, such as 192.0.2.53/32"
+	DNSServers []string `json:"dnsServers,omitzero"`
+
 	// endpointRanges are the CIDRs to which a Service without a selector may lead, besides the tenant's pods.
 	// +optional
 	// +listType=atomic

@@ -7,7 +7,7 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-      - apiGroups: ["", apps, coordination.k8s.io, discovery.k8s.io, gateway.networking.k8s.io, networking.k8s.io, policy, rbac.authorization.k8s.io]
+      - apiGroups: ["", apps, cilium.io, coordination.k8s.io, discovery.k8s.io, gateway.networking.k8s.io, networking.k8s.io, policy, rbac.authorization.k8s.io]
         apiVersions: ["*"]
         operations: [CREATE, UPDATE, DELETE, CONNECT]
         resources: ["*/*"]

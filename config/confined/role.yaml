@@ -105,6 +105,14 @@ rules:
   - update
   - watch
 - apiGroups:
+  - cilium.io
+  resources:
+  - ciliumnetworkpolicies
+  verbs:
+  - create
+  - get
+  - update
+- apiGroups:
   - coordination.k8s.io
   resources:
   - leases

@@ -41,10 +41,9 @@ spec:
                   matchLabels: {app.kubernetes.io/name: capn-manager}
       tolerations:
         - {key: node-role.kubernetes.io/control-plane, effect: NoSchedule}
+      # The image names its user, so a platform that assigns user IDs can give it another.
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: manager

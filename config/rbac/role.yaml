@@ -108,9 +108,18 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - nestedbackupschedules
+  - nestedrestores
+  verbs:
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
   - nestedclusters
   - nestedmachines
-  - nestedrestores
   - nestedsuperclusters
   verbs:
   - get

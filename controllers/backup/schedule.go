@@ -80,8 +80,11 @@ func attachToCluster(ctx context.Context, s *scheduleScope) error {
 		return err
 	}
 	store := s.schedule.Spec.Store
-	return errors.Join(operation.SetClusterAsOwner(s.Tenant, s.schedule),
-		s.EditSecret(ctx, store.CredentialsSecretName, scope.LabelForMove), s.EditSecret(ctx, store.EncryptionKeySecretRef.Name, scope.LabelForMove))
+	errs := []error{operation.SetClusterAsOwner(s.Tenant, s.schedule), s.EditSecret(ctx, store.EncryptionKeySecretRef.Name, scope.LabelForMove)}
+	if store.CredentialsSecretName != "" {
+		errs = append(errs, s.EditSecret(ctx, store.CredentialsSecretName, scope.LabelForMove))
+	}
+	return errors.Join(errs...)
 }
 
 // findBackups lists the schedule's backups. It reads past the cache, which may lack the one that the last pass made.

@@ -91,6 +91,9 @@ func ensureHostNamespace(ctx context.Context, s *scope.Tenant) error {
 
 // ensureInfrastructure keeps what the tenant's machines need in the host namespace, and what Cluster API must know of it.
 func ensureInfrastructure(ctx context.Context, s *scope.Tenant) error {
+	if err := awaitIdentity(ctx, s, s.Namespace); err != nil {
+		return err
+	}
 	return scope.Run(ctx, s, ensureNetwork, ensureEndpoint, setFailureDomains, checkServiceRanges)
 }
 

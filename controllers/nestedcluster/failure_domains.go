@@ -2,6 +2,7 @@ package nestedcluster
 
 import (
 	"context"
+	"errors"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,9 +19,12 @@ func setFailureDomains(ctx context.Context, s *scope.Tenant) error {
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	zones, err := s.Host().Zones(ctx, settings.Placement)
-	if err != nil {
+	zones, zonesErr := s.Host().Zones(ctx, settings.Placement)
+	immediate, err := s.Host().BindsAtOnce(ctx, settings.Storage.ClassName)
+	if err := errors.Join(zonesErr, err); err != nil {
 		return err
+	} else if immediate { // the volume then chooses the zone, and a machine that was given another could never start
+		zones = nil
 	}
 	var domains []clusterv1.FailureDomain
 	for _, zone := range zones[:min(len(zones), maxFailureDomains)] {

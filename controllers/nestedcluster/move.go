@@ -149,6 +149,8 @@ func serveMove(ctx context.Context, s *scope.Tenant) (_ ctrl.Result, err error) 
 	switch expiry, err := move.Expiry(ctx, lease, now); {
 	case err != nil:
 		return ctrl.Result{}, err
+	case now.Before(expiry) && lease.Step() == host.MoveRequested: // only an event says that a volume takes no second pod
+		return ctrl.Result{RequeueAfter: requeue.ForStartup}, move.ReconcileSource(ctx, lease, s.AgentImage)
 	case now.Before(expiry):
 		return ctrl.Result{RequeueAfter: expiry.Sub(now)}, move.ReconcileSource(ctx, lease, s.AgentImage)
 	}

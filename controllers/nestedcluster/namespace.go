@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
@@ -106,11 +107,27 @@ func updateNamespace(ctx context.Context, s *scope.Tenant) error {
 
 // ensureNetwork keeps the namespace's NetworkPolicies, its quota and the Service of the API servers.
 func ensureNetwork(ctx context.Context, s *scope.Tenant) error {
-	if err := s.Host().EnsureIsolation(ctx, s.Policy.HostNamespace); err != nil {
+	if err := ensureIsolation(ctx, s); err != nil {
 		return err
 	}
 	if s.VirtualWorkers() {
 		return s.Host().EnsureInClusterEndpoint(ctx, s.Namespace)
 	}
 	return s.Host().EnsureEndpoint(ctx)
+}
+
+func ensureIsolation(ctx context.Context, s *scope.Tenant) error {
+	platform, err := s.Super.Platform(ctx)
+	if err != nil {
+		return err
+	}
+	return s.Host().EnsureIsolation(ctx, s.Policy.HostNamespace, platform)
+}
+
+// awaitIdentity waits for the user IDs that OpenShift gives a new namespace, since a machine keeps those that it was rendered with.
+func awaitIdentity(ctx context.Context, s *scope.Tenant, namespace *corev1.Namespace) error {
+	if platform, err := s.Super.Platform(ctx); err != nil || !platform.AssignsUsers || host.IdentityIn(namespace).User != 0 {
+		return err
+	}
+	return health.Waiting(infrav1.StartingReason, "Waiting for the super cluster to give namespace %s the annotation %s", namespace.Name, host.UserRangeAnnotation).After(requeue.ForUser)
 }

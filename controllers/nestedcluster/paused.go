@@ -92,7 +92,7 @@ func keepLimits(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) {
 		return requeue.For(err)
 	}
 	s.NestedCluster.Status.Policy = s.Policy.Name
-	isolationErr := s.Host().EnsureIsolation(ctx, s.Policy.HostNamespace)
+	isolationErr := ensureIsolation(ctx, s)
 	result, syncerErr := reconcileSyncer(ctx, s)
 	_, reportErr := reportPolicy(ctx, s)
 	return result, errors.Join(isolationErr, syncerErr, reportErr)

@@ -135,7 +135,9 @@ func endProbe(ctx context.Context, s *scope.Tenant, verdict host.Verdict, why st
 }
 
 func probePod(s *scope.Tenant, kind string) *corev1.Pod {
-	return podrender.ProbePod(s.NestedCluster, kind, s.Policy.Workloads.Placement.Placement, s.AgentImage)
+	pod := podrender.ProbePod(s.NestedCluster, kind, s.Policy.Workloads.Placement.Placement, s.AgentImage)
+	s.Host().Identity.Apply(pod)
+	return pod
 }
 
 func whyEnded(pod *corev1.Pod, container string) string {

@@ -17,6 +17,7 @@ import (
 	"github.com/capn-provider/capn/controllers/internal/report"
 	"github.com/capn-provider/capn/controllers/internal/requeue"
 	"github.com/capn-provider/capn/controllers/internal/scope"
+	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/host/health"
 	"github.com/capn-provider/capn/internal/podrender"
 	"github.com/capn-provider/capn/internal/syncer/translate"
@@ -85,6 +86,7 @@ func renderSyncer(ctx context.Context, s *scope.Tenant) (*podrender.Auxiliary, e
 		return nil, err
 	}
 	dns := *r.Rendered.DNS
+	dns.User = host.IdentityIn(namespace).User
 	for _, other := range replicas { // only the machine that ran kubeadm init knows whether CoreDNS is wanted
 		if known := other.Rendered.DNS; known != nil && known.Image != "" {
 			dns.Image = known.Image

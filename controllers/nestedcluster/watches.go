@@ -31,6 +31,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, provider *scope.Provider, supe
 		For(&infrav1.NestedCluster{}).
 		Watches(&clusterv1.Cluster{}, referrers, specChanged).
 		Watches(&controlplanev1.KubeadmControlPlane{}, referrers, specChanged).
+		Watches(&clusterv1.Machine{}, referrers, builder.WithPredicates(gateOwnerChanged)).
 		Watches(&infrav1.NestedMachineTemplate{}, referrers, specChanged).
 		Watches(&infrav1.NestedBackupSchedule{}, referrers, specChanged).
 		Watches(&infrav1.NestedSuperCluster{}, watch.TenantsOfRegistration(r.Client)).
@@ -57,18 +58,22 @@ func Setup(ctx context.Context, mgr ctrl.Manager, provider *scope.Provider, supe
 	)
 }
 
-// infrastructureOf follows the references from a machine template, a control plane, a schedule or a Cluster to the NestedClusters.
+// gateOwnerChanged passes the events after which the gate Secret may need another Machine's bootstrap data as its owner.
+var gateOwnerChanged = predicate.And[client.Object](predicate.GenerationChangedPredicate{}, predicate.NewPredicateFuncs(func(machine client.Object) bool {
+	_, controlPlane := machine.GetLabels()[clusterv1.MachineControlPlaneLabel]
+	return controlPlane
+}))
+
+// infrastructureOf follows the references from a Machine, a machine template, a control plane, a schedule or a Cluster to the NestedClusters.
 func (r *reconciler) infrastructureOf(ctx context.Context, object client.Object) (requests []ctrl.Request) {
 	var referrers client.ObjectList
 	switch o := object.(type) {
 	case *clusterv1.Cluster:
 		return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: o.Namespace, Name: o.Spec.InfrastructureRef.Name}}}
 	case *infrav1.NestedBackupSchedule:
-		cluster := &clusterv1.Cluster{}
-		if r.Client.Get(ctx, client.ObjectKey{Namespace: o.Namespace, Name: o.Spec.ClusterName}, cluster) != nil {
-			return nil // the Cluster's own event follows when it can be read
-		}
-		return r.infrastructureOf(ctx, cluster)
+		return r.infrastructureOfCluster(ctx, o.Namespace, o.Spec.ClusterName)
+	case *clusterv1.Machine:
+		return r.infrastructureOfCluster(ctx, o.Namespace, o.Spec.ClusterName)
 	case *controlplanev1.KubeadmControlPlane:
 		referrers = &clusterv1.ClusterList{}
 	default:
@@ -77,4 +82,12 @@ func (r *reconciler) infrastructureOf(ctx context.Context, object client.Object)
 	watch.Each(ctx, r.Client, referrers, func(referrer client.Object) { requests = append(requests, r.infrastructureOf(ctx, referrer)...) },
 		client.InNamespace(object.GetNamespace()), client.MatchingFields{watch.ByReference: object.GetName()})
 	return requests
+}
+
+func (r *reconciler) infrastructureOfCluster(ctx context.Context, namespace, name string) []ctrl.Request {
+	cluster := &clusterv1.Cluster{}
+	if r.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, cluster) != nil {
+		return nil // the Cluster's own event follows when it can be read
+	}
+	return r.infrastructureOf(ctx, cluster)
 }

@@ -56,7 +56,7 @@ func controlPlaneProblems(ctx context.Context, s *scope.Tenant) (problems []poli
 			storageClass = ptr.Deref(volume.Spec.StorageClassName, "")
 		}
 		for _, container := range slices.Concat(pod.Containers, r.Rendered.ControllersPod.Spec.Containers) {
-			if container.Name != names.Agent && container.Name != names.Egress { // those have the provider's own image
+			if !names.OwnContainer(container.Name) {
 				problems = append(problems, s.Policy.CheckImage("the control plane's "+container.Name, container.Image)...)
 			}
 		}

@@ -38,7 +38,11 @@ func ensureWorkloadNamespace(ctx context.Context, s *scope.Tenant) (*corev1.Name
 		return nil, err
 	}
 	s.NestedCluster.Status.WorkloadNamespace = namespace.Name
-	return namespace, workloads.Ensure(ctx)
+	platform, err := s.Super.Platform(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return namespace, requeue.Gravest(workloads.Ensure(ctx, platform), awaitIdentity(ctx, s, namespace))
 }
 
 // shutDownWorkloads stops the syncer and then the workloads of a tenant that keeps its data. It waits, with the reason,

@@ -44,9 +44,17 @@ func fillFirstVolume(ctx context.Context, s *restoreScope) error {
 	return filled
 }
 
-// stageWhileRunning unpacks the backup beside the live data of each member. That keeps the stop short, and finds a full
-// volume, or a snapshot that etcd refuses, before the stop.
-func stageWhileRunning(ctx context.Context, s *restoreScope) error {
+// stageIfUnshared makes up for what could not be done while etcd ran. The request can still be given up at this point.
+func stageIfUnshared(ctx context.Context, s *restoreScope) error {
+	if !s.progress.Unshared {
+		return nil
+	}
+	return stageBesideData(ctx, s)
+}
+
+// stageBesideData unpacks the backup beside the data of each member. Done while etcd runs, that keeps the stop short, and
+// finds a full volume, or a snapshot that etcd refuses, before the stop.
+func stageBesideData(ctx context.Context, s *restoreScope) error {
 	members, err := operation.Members(ctx, s.Tenant, s.Super.APIReader)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package restore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -116,12 +117,18 @@ func readLog(ctx context.Context, s *restoreScope, r *host.Replica) (none datadi
 	if err != nil {
 		return none, err
 	}
-	lost, err := r.NodeLost(ctx, pod)
+	pods, err := r.Pods(ctx, s.Super.APIReader)
+	if err != nil {
+		return none, err
+	}
+	lost, err := r.NodeLost(ctx, cmp.Or(pods.API, pod)) // a pod for a lost node is never scheduled
 	switch {
 	case err != nil:
 		return none, err
 	case lost:
 		return datadir.Position{Failure: "its node is lost"}, nil
+	case host.CannotShare(pod) && s.progress.Step == host.RestorePreparing:
+		return datadir.Position{Failure: "it can be read only after the stop"}, nil
 	case host.PodReady(pod):
 		limited, cancel := context.WithTimeout(ctx, readLogTimeout)
 		defer cancel()

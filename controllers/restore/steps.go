@@ -27,8 +27,8 @@ var (
 
 	// inPlaceSteps give every member of a running tenant the data of a backup.
 	inPlaceSteps = []step{
-		{host.RestorePreparing, work{stageWhileRunning}},
-		{host.RestoreStopping, work{noteStop, awaitStop}},
+		{host.RestorePreparing, work{ifShared(stageBesideData)}},
+		{host.RestoreStopping, work{noteStop, awaitStop, stageIfUnshared}},
 		{host.RestoreWriting, work{awaitStop, stopOtherRecoveries, replaceData, resetJoiners, stopRestorePods}},
 		startFromBackup,
 	}
@@ -39,7 +39,7 @@ var (
 	// quorumRecoverySteps let the member in spec.survivor carry on alone. The logs are compared again once the tenant
 	// has stopped, because one may have grown until then.
 	quorumRecoverySteps = []step{
-		{host.RestorePreparing, work{checkSurvivor, checkQuorumLost}},
+		{host.RestorePreparing, work{ifShared(checkSurvivor), checkQuorumLost}},
 		{host.RestoreStopping, work{noteStop, forceDeleteLostPods, awaitStop, checkSurvivor}},
 		{host.RestoreWriting, work{forceDeleteLostPods, awaitStop, stopOtherRecoveries, forceSurvivor, resetJoiners, stopRestorePods}},
 		{host.RestoreStarting, work{replaceCredentials, registerSurvivor, reportClaims}},

@@ -3,6 +3,7 @@ package restore
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,6 +16,24 @@ import (
 	"github.com/capn-provider/capn/internal/host/health"
 )
 
+// errUnshared means that a volume takes no second pod while etcd runs.
+var errUnshared = errors.New("a volume cannot be mounted twice")
+
+// ifShared does work on the volumes of a running tenant. If they do not allow that, it notes so and goes on.
+func ifShared(work func(context.Context, *restoreScope) error) func(context.Context, *restoreScope) error {
+	return func(ctx context.Context, s *restoreScope) error {
+		if s.progress.Unshared {
+			return nil
+		}
+		if err := work(ctx, s); !errors.Is(err, errUnshared) {
+			return err
+		}
+		next := s.progress
+		next.Unshared = true
+		return saveProgress(ctx, s, next)
+	}
+}
+
 // openVolumes starts a volume pod for each replica, and returns their volumes once all of those pods are ready.
 func openVolumes(ctx context.Context, s *restoreScope, replicas []*host.Replica) (volumes []datadir.Remote, waiting error) {
 	for _, r := range replicas {
@@ -22,7 +41,9 @@ func openVolumes(ctx context.Context, s *restoreScope, replicas []*host.Replica)
 		if err != nil {
 			return nil, err
 		}
-		if host.PodReady(pod) {
+		if host.CannotShare(pod) && s.progress.Step == host.RestorePreparing {
+			return nil, errUnshared
+		} else if host.PodReady(pod) {
 			volumes = append(volumes, volumeIn(s, pod))
 		} else if waiting == nil {
 			waiting = awaitPod(ctx, s, pod, "Waiting for a pod on the volume of %s", r.NodeName())
@@ -45,10 +66,12 @@ func volumeIn(s *restoreScope, pod *corev1.Pod) datadir.Remote {
 // awaitPod returns the fault of a pod that is being waited for. If the pod needs only time, it returns the given message.
 func awaitPod(ctx context.Context, s *restoreScope, pod *corev1.Pod, format string, args ...any) error {
 	if pod != nil {
-		if finding, err := health.Pod(ctx, s.Host(), pod, pod); finding != nil && finding.Fault {
-			return finding.After(requeue.ForStartup)
-		} else if err != nil {
+		if finding, err := health.Pod(ctx, s.Host(), pod, pod); err != nil {
 			return err
+		} else if finding != nil && finding.Fault {
+			return finding.After(requeue.ForStartup)
+		} else if finding != nil && pod.Status.Phase == corev1.PodPending { // it has the kubelet's last warning
+			return inProgress("%s. %s", fmt.Sprintf(format, args...), finding.Message)
 		}
 	}
 	return inProgress(format, args...)

@@ -30,6 +30,7 @@ type Auxiliary struct {
 
 // EnsureAuxiliary creates the Service of a rendered auxiliary, unless it exists, and returns the auxiliary.
 func (t Tenant) EnsureAuxiliary(ctx context.Context, rendered *podrender.Auxiliary) (*Auxiliary, error) {
+	t.Identity.Apply(rendered.Pod)
 	service, err := objects.Find(ctx, &corev1.Service{}, t.key(rendered.Service.Name), t.Client, t.APIReader)
 	switch {
 	case err != nil:

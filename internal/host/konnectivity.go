@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -24,8 +23,7 @@ func (t Tenant) ExposeKonnectivity(ctx context.Context, endpoint infrav1.Endpoin
 	target := intstr.FromString(names.KonnectivityPortName)
 	port := corev1.ServicePort{Name: names.KonnectivityPortName, Protocol: corev1.ProtocolTCP, Port: cmp.Or(wanted, names.KonnectivityPort), TargetPort: target}
 	err := t.ensureNetworkPolicy(ctx, names.Konnectivity, networkingv1.NetworkPolicySpec{
-		PodSelector: metav1.LabelSelector{MatchLabels: map[string]string{infrav1.PodLabel: names.Konnectivity}},
-		Ingress:     []networkingv1.NetworkPolicyIngressRule{{Ports: ports(target, corev1.ProtocolTCP)}},
+		PodSelector: podsOf(names.Konnectivity), Ingress: []ingressRule{{Ports: tcp(names.KonnectivityPort)}},
 	})
 	if err != nil || endpoint == infrav1.EndpointClusterIP {
 		return port.Port, err

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
@@ -44,26 +43,22 @@ func (t Tenant) CreateProbeClient(ctx context.Context, pod, server *corev1.Pod) 
 	return t.createOrReplacePod(ctx, nil, pod)
 }
 
-// EnsureProbePolicies maintains the NetworkPolicies that the probe tries. They have numbered ports, since not every plugin
-// knows named ones.
+// EnsureProbePolicies maintains the NetworkPolicies that the probe tries.
 func (t Tenant) EnsureProbePolicies(ctx context.Context) error {
 	pod := func(kind string) *metav1.LabelSelector {
 		return &metav1.LabelSelector{MatchLabels: map[string]string{infrav1.PodLabel: kind}}
-	}
-	openAnd := func(port int) []networkingv1.NetworkPolicyPort {
-		return append(ports(intstr.FromInt(netprobe.OpenPort), corev1.ProtocolTCP), ports(intstr.FromInt(port), corev1.ProtocolTCP)...)
 	}
 	return errors.Join(
 		t.ensureNetworkPolicy(ctx, names.ProbeServer, networkingv1.NetworkPolicySpec{
 			PodSelector: *pod(names.ProbeServer),
 			Ingress: []networkingv1.NetworkPolicyIngressRule{{
-				From: []networkingv1.NetworkPolicyPeer{{PodSelector: pod(names.ProbeClient)}}, Ports: openAnd(netprobe.NoEgressPort),
+				From: []networkingv1.NetworkPolicyPeer{{PodSelector: pod(names.ProbeClient)}}, Ports: tcp(netprobe.OpenPort, netprobe.NoEgressPort),
 			}},
 		}),
 		t.ensureNetworkPolicy(ctx, names.ProbeClient, networkingv1.NetworkPolicySpec{
 			PodSelector: *pod(names.ProbeClient),
 			Egress: []networkingv1.NetworkPolicyEgressRule{{
-				To: []networkingv1.NetworkPolicyPeer{{PodSelector: pod(names.ProbeServer)}}, Ports: openAnd(netprobe.NoIngressPort),
+				To: []networkingv1.NetworkPolicyPeer{{PodSelector: pod(names.ProbeServer)}}, Ports: tcp(netprobe.OpenPort, netprobe.NoIngressPort),
 			}},
 		}),
 	)

@@ -70,6 +70,9 @@ func (t Tenant) RecreateReplica(ctx context.Context, rendered *podrender.Machine
 }
 
 func (t Tenant) createReplica(ctx context.Context, rendered *podrender.Machine, state State) (*Replica, error) {
+	t.Identity.Apply(rendered.APIPod)
+	t.Identity.Apply(rendered.ControllersPod)
+	rendered.APIPod.Spec.SecurityContext.SELinuxOptions = &corev1.SELinuxOptions{Level: t.seLinuxLevel()}
 	renderedJSON, renderedErr := json.Marshal(rendered)
 	agentJSON, agentErr := json.Marshal(rendered.Agent)
 	record := &corev1.ConfigMap{

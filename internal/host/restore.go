@@ -28,6 +28,8 @@ type Restore struct {
 	Decryptable bool `json:"decryptable,omitempty"`
 	// Stopped is true once the tenant was seen to stop in time. From then on the request does not expire.
 	Stopped bool `json:"stopped,omitempty"`
+	// Unshared is true once a volume is known to take no second pod. What could not be done beside etcd is done after the stop.
+	Unshared bool `json:"unshared,omitempty"`
 	// Survivor is the machine whose data a quorum recovery keeps, and SurvivorLog is where its log ended before it ran alone.
 	Survivor    string           `json:"survivor,omitempty"`
 	SurvivorLog datadir.Position `json:"survivorLog,omitzero"`
@@ -102,7 +104,7 @@ func (r *Replica) EnsureRestorePod(ctx context.Context, image string) (*corev1.P
 	pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{
 		Key: corev1.TaintNodeUnschedulable, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule,
 	})
-	current, err := r.ensureVolumePodBesideEtcd(ctx, pod)
+	current, err := r.ensureVolumePodBesideEtcd(ctx, pod, true)
 	if err == nil && current != nil && current.Annotations[imageAnnotation] != image { // another manager's image may not know this one's actions
 		_, err = r.stopVolumePod(ctx)
 		return nil, err

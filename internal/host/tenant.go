@@ -36,6 +36,8 @@ type Tenant struct {
 	Cluster client.ObjectKey
 	// PullSecrets name the namespace's copies of the operator's registry credentials, which every new pod gets.
 	PullSecrets []string
+	// Identity is what new machines and auxiliaries run as.
+	Identity Identity
 
 	// workloadLevel is set if Namespace is the workload namespace.
 	workloadLevel psa.Level

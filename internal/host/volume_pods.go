@@ -16,23 +16,12 @@ import (
 const VolumePodDir = "/data"
 
 // EnsureSenderPod keeps a volume pod running beside the replica's etcd in the move source. The pod can only read the
-// volume.
-func (l *MoveLease) EnsureSenderPod(ctx context.Context, r *Replica, image string) error {
+// volume. With guarded, the image is this release's.
+func (l *MoveLease) EnsureSenderPod(ctx context.Context, r *Replica, image string, guarded bool) error {
 	pod := r.volumePod(l.owned, image)
 	pod.Spec.Containers[0].VolumeMounts[0].ReadOnly = true
-	_, err := r.ensureVolumePodBesideEtcd(ctx, pod)
+	_, err := r.ensureVolumePodBesideEtcd(ctx, pod, guarded)
 	return err
-}
-
-func (r *Replica) ensureVolumePodBesideEtcd(ctx context.Context, pod *corev1.Pod) (*corev1.Pod, error) {
-	api, err := r.findPod(ctx, names.APIPod, r.APIReader)
-	if err != nil {
-		return nil, err
-	}
-	if api != nil && api.Spec.NodeName != "" { // a volume is shared only within a node
-		pod.Spec.Affinity, pod.Spec.NodeName = nil, api.Spec.NodeName
-	}
-	return r.ensureVolumePod(ctx, pod)
 }
 
 // EnsureReceiverPod keeps a new volume and a volume pod on it in the move target, and returns the pod if it exists. The pod
@@ -44,7 +33,7 @@ func (r *Replica) EnsureReceiverPod(ctx context.Context, image string) (*corev1.
 	}
 	pod := r.volumePod(r.owned, image)
 	for _, c := range slices.Concat(r.Rendered.APIPod.Spec.Containers, r.Rendered.ControllersPod.Spec.Containers) {
-		if c.Name != names.Agent && c.Name != names.Egress {
+		if !names.OwnContainer(c.Name) {
 			pod.Spec.InitContainers = append(pod.Spec.InitContainers, corev1.Container{
 				Name: c.Name, Image: c.Image, ImagePullPolicy: c.ImagePullPolicy, Command: []string{c.Command[0], "--version"},
 				Resources: c.Resources, SecurityContext: c.SecurityContext, TerminationMessagePolicy: c.TerminationMessagePolicy,

@@ -9,7 +9,6 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	psa "k8s.io/pod-security-admission/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -57,8 +56,8 @@ func (w Workloads) HasDNS(ctx context.Context) (bool, error) {
 
 // Ensure maintains the namespace's quota, default resources and NetworkPolicies, and only then gives the workers their
 // rights in it.
-func (w Workloads) Ensure(ctx context.Context) error {
-	if err := errors.Join(w.ensureQuota(ctx, w.rules.Quota, nil), w.ensureDefaults(ctx), w.ensureNetwork(ctx)); err != nil {
+func (w Workloads) Ensure(ctx context.Context, platform Platform) error {
+	if err := errors.Join(w.ensureQuota(ctx, w.rules.Quota, nil), w.ensureDefaults(ctx), w.ensureNetwork(ctx, platform)); err != nil {
 		return err
 	}
 	return w.ensureRights(ctx, names.WorkerAccount, "capn-worker")
@@ -98,48 +97,4 @@ func (w Workloads) ensureDefaults(ctx context.Context) error {
 	return w.ensure(ctx, limits, func() {
 		limits.Spec.Limits = []corev1.LimitRangeItem{{Type: corev1.LimitTypeContainer, Default: defaults.Limits, DefaultRequest: defaults.Requests}}
 	})
-}
-
-func (w Workloads) ensureNetwork(ctx context.Context) error {
-	superAPI, err := w.superAPIRules(ctx)
-	if err != nil {
-		return err
-	}
-	pods := func(kinds ...string) metav1.LabelSelector {
-		return metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: infrav1.PodLabel, Operator: metav1.LabelSelectorOpIn, Values: kinds}}}
-	}
-	in := func(namespace string, selector metav1.LabelSelector) []networkingv1.NetworkPolicyPeer {
-		return []networkingv1.NetworkPolicyPeer{{
-			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace}}, PodSelector: &selector,
-		}}
-	}
-	notIsolated := func(direction networkingv1.PolicyType) metav1.LabelSelector {
-		return metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: translate.IsolatedLabel(direction), Operator: metav1.LabelSelectorOpDoesNotExist}}}
-	}
-	apiServer, agent := ports(intstr.FromString(names.APIServerPortName), corev1.ProtocolTCP), ports(intstr.FromString(names.AgentPortName), corev1.ProtocolTCP)
-	workloads := in(w.Namespace, metav1.LabelSelector{})
-	return errors.Join(
-		w.ensureNetworkPolicy(ctx, "default", networkingv1.NetworkPolicySpec{
-			Ingress: []networkingv1.NetworkPolicyIngressRule{{From: in(w.host.Namespace, pods(names.APIPod))}},
-			Egress: []networkingv1.NetworkPolicyEgressRule{
-				{To: in(w.host.Namespace, pods(names.APIPod)), Ports: apiServer},
-				{To: in(w.host.Namespace, pods(names.WorkerPod)), Ports: agent},
-			},
-		}),
-		w.ensureNetworkPolicy(ctx, "open-ingress", networkingv1.NetworkPolicySpec{
-			PodSelector: notIsolated(networkingv1.PolicyTypeIngress),
-			Ingress:     []networkingv1.NetworkPolicyIngressRule{{From: translate.TenantAnd(w.rules.IngressFrom)}},
-		}),
-		w.ensureNetworkPolicy(ctx, "open-egress", networkingv1.NetworkPolicySpec{
-			PodSelector: notIsolated(networkingv1.PolicyTypeEgress),
-			Egress:      []networkingv1.NetworkPolicyEgressRule{{To: translate.TenantAnd(w.rules.EgressTo)}},
-		}),
-		w.host.ensureNetworkPolicy(ctx, "webhooks", networkingv1.NetworkPolicySpec{
-			PodSelector: pods(names.APIPod), Egress: []networkingv1.NetworkPolicyEgressRule{{To: workloads}},
-		}),
-		w.host.ensureNetworkPolicy(ctx, "workers", networkingv1.NetworkPolicySpec{
-			PodSelector: pods(names.WorkerPod), Ingress: []networkingv1.NetworkPolicyIngressRule{{From: workloads, Ports: agent}}, Egress: superAPI,
-		}),
-		w.host.ensureNetworkPolicy(ctx, names.Syncer, networkingv1.NetworkPolicySpec{PodSelector: pods(names.Syncer), Egress: superAPI}),
-	)
 }

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capn-provider/capn/controllers"
+	"github.com/capn-provider/capn/internal/etcd/backup"
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/move"
 	"github.com/capn-provider/capn/internal/policy/policyfile"
@@ -34,6 +35,7 @@ func (o *Options) newProvider(ctx context.Context, mgr ctrl.Manager) (_ *control
 		AgentImage:       o.agentImage,
 		ImageMirror:      o.imageMirror,
 		MoveSourceURL:    o.moveSourceURL,
+		PlatformIdentity: backup.NewPlatformIdentity(""),
 		WatchFilter:      o.watchFilter,
 	}
 	if err := move.CheckServer(o.moveSourceURL); err != nil && o.moveSourceURL != "" {

@@ -93,5 +93,5 @@ func (t Transfer) refresh(ctx context.Context, from *source) error {
 	if t.Source.Image == "" {
 		return nil
 	}
-	return ReconcileSource(ctx, lease, t.Source.Image)
+	return reconcileSource(ctx, lease, t.Source.Image, false)
 }

@@ -21,9 +21,11 @@ import (
 // copyTimeout ends a stream that has gone silent. The next attempt keeps what has arrived.
 const copyTimeout = 15 * time.Minute
 
-// startVolumePods creates the volume pods in the target, and waits until those on both sides are ready.
-func (t Transfer) startVolumePods(ctx context.Context, from *source, volumes []pair) error {
-	return poll(ctx, func(ctx context.Context) (pending string, _ error) {
+// startVolumePods creates the volume pods in the target, and waits until those on both sides are ready. Until
+// the source has stopped, it does not wait for a pod that cannot start beside etcd. It reports whether all are ready.
+func (t Transfer) startVolumePods(ctx context.Context, from *source, volumes []pair) (all bool, _ error) {
+	err := poll(ctx, func(ctx context.Context) (pending string, _ error) {
+		all = true
 		if err := t.refresh(ctx, from); err != nil {
 			return "", err
 		}
@@ -33,7 +35,9 @@ func (t Transfer) startVolumePods(ctx context.Context, from *source, volumes []p
 			if err := errors.Join(senderErr, receiverErr); err != nil {
 				return "", err
 			}
-			if !host.PodReady(sender) {
+			if host.CannotShare(sender) && from.lease.Step() != host.MoveStopped {
+				all = false
+			} else if !host.PodReady(sender) {
 				pending = fmt.Sprintf("pod %s does not start in the source: %s", volumePod(p.from), whyNotReady(sender))
 			}
 			if !host.PodReady(receiver) {
@@ -42,6 +46,7 @@ func (t Transfer) startVolumePods(ctx context.Context, from *source, volumes []p
 		}
 		return pending, nil
 	})
+	return all, err
 }
 
 // whyNotReady says why a volume pod does not start.

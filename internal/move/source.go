@@ -18,6 +18,11 @@ const (
 // ReconcileSource does the source's part of the step that the move Lease is at. It runs the pods that send the volumes,
 // from image, and stops the tenant once the Lease is acquired.
 func ReconcileSource(ctx context.Context, lease *host.MoveLease, image string) error {
+	return reconcileSource(ctx, lease, image, true)
+}
+
+// reconcileSource is also how a target does that part for a source of the first release, with current false.
+func reconcileSource(ctx context.Context, lease *host.MoveLease, image string, current bool) error {
 	if step := lease.Step(); step == host.MoveOffered || step == host.MoveComplete {
 		return nil
 	}
@@ -27,7 +32,7 @@ func ReconcileSource(ctx context.Context, lease *host.MoveLease, image string) e
 	}
 	for _, r := range replicas {
 		if r.HasEtcd() {
-			if err := lease.EnsureSenderPod(ctx, r, image); err != nil {
+			if err := lease.EnsureSenderPod(ctx, r, image, current); err != nil {
 				return err
 			}
 		}

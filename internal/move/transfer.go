@@ -91,13 +91,19 @@ func (t Transfer) pull(ctx context.Context, from *source, self string, reportSta
 			return err
 		}
 	}
-	if err := t.startVolumePods(ctx, from, volumes); err != nil {
+	shared, err := t.startVolumePods(ctx, from, volumes)
+	if err != nil {
 		return err
 	}
 	if from.lease.Step() == host.MoveRequested {
-		reportStage("Copying the volumes while the tenant serves from the source")
-		if err := t.copyLive(ctx, from, volumes); err != nil {
-			return err
+		if shared {
+			reportStage("Copying the volumes while the tenant serves from the source")
+			if err := t.copyLive(ctx, from, volumes); err != nil {
+				return err
+			}
+		}
+		if !t.hasTime(0) {
+			return ErrTooLate
 		}
 		if err := from.lease.Acquire(ctx, self); err != nil {
 			return err
@@ -106,6 +112,11 @@ func (t Transfer) pull(ctx context.Context, from *source, self string, reportSta
 	reportStage("The tenant is stopped while its last changes are copied")
 	if err := t.ensureSourceStopped(ctx, from); err != nil {
 		return err
+	}
+	if !shared {
+		if _, err := t.startVolumePods(ctx, from, volumes); err != nil {
+			return err
+		}
 	}
 	if err := t.copyAll(ctx, from, volumes, true); err != nil {
 		return err
@@ -126,15 +137,10 @@ func (t Transfer) copyLive(ctx context.Context, from *source, volumes []pair) er
 	if err := t.copyAll(ctx, from, volumes, false); err != nil {
 		return err
 	}
-	if t.hasTime(time.Since(began)) {
-		if err := t.copyAll(ctx, from, volumes, false); err != nil {
-			return err
-		}
+	if !t.hasTime(time.Since(began)) {
+		return nil
 	}
-	if !t.hasTime(0) {
-		return ErrTooLate
-	}
-	return nil
+	return t.copyAll(ctx, from, volumes, false)
 }
 
 func (t Transfer) hasTime(needed time.Duration) bool {

@@ -57,6 +57,12 @@ const (
 	ProbeClient = "probe-client"
 )
 
+// Relay is the command and the container through which the manager reaches an api pod that has a runtime class.
+const Relay = "relay"
+
+// OwnContainer reports whether a container of a control plane machine has the provider's image.
+func OwnContainer(name string) bool { return name == Agent || name == Egress || name == Relay }
+
 // Program is where the provider's image has its binary.
 const Program = "/capn"
 

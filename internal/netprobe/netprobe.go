@@ -22,6 +22,9 @@ const (
 	NoEgressPort  = 9463
 )
 
+// Greeting is what the server sends on every connection.
+const Greeting = "capn\n"
+
 // NotEnforcedExitCode is the client's for ErrNotEnforced. It exits with 0 only if the policies are enforced.
 const NotEnforcedExitCode = 3
 
@@ -54,6 +57,7 @@ func Serve(ctx context.Context, host string) error {
 					stop(err)
 					return
 				}
+				_, _ = conn.Write([]byte(Greeting))
 				_ = conn.Close()
 			}
 		}()

@@ -32,19 +32,19 @@ func New(config *rest.Config, target *url.URL) (remotecommand.Executor, error) {
 	return remotecommand.NewFallbackExecutor(webSocket, spdy, httpstream.IsUpgradeFailure)
 }
 
-// Runner runs a command in a pod's only container. Its error has what the command wrote to stderr.
+// Runner runs a command in one container of a pod. Its error has what the command wrote to stderr.
 // A stream that is cut can end with no error.
 type Runner func(ctx context.Context, pod client.ObjectKey, command []string, stdin io.Reader, stdout io.Writer) error
 
-// In returns the Runner of a cluster.
-func In(config *rest.Config) Runner {
+// In returns a Runner for the containers of this name in a cluster. A mesh or another webhook may have added others.
+func In(config *rest.Config, container string) Runner {
 	return func(ctx context.Context, pod client.ObjectKey, command []string, stdin io.Reader, stdout io.Writer) error {
 		core, err := typedcorev1.NewForConfig(config)
 		if err != nil {
 			return err
 		}
 		request := core.RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("exec").
-			VersionedParams(&corev1.PodExecOptions{Command: command, Stdin: true, Stdout: true, Stderr: true}, scheme.ParameterCodec)
+			VersionedParams(&corev1.PodExecOptions{Container: container, Command: command, Stdin: true, Stdout: true, Stderr: true}, scheme.ParameterCodec)
 		executor, err := New(config, request.URL())
 		if err != nil {
 			return err

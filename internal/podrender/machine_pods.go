@@ -29,6 +29,11 @@ func (r *renderer) apiPod(components []*component) *corev1.Pod {
 	if r.externalWorkers() {
 		components = append(slices.Clip(components), r.egressProxy())
 	}
+	if r.in.Settings.Placement.RuntimeClassName != "" {
+		components = append(slices.Clip(components), &component{name: names.Relay, container: corev1.Container{
+			Name: names.Relay, Image: r.in.AgentImage, Args: []string{names.Relay}, Resources: r.resources(names.Agent, "", corev1.ResourceRequirements{}),
+		}})
+	}
 	pod := r.pod(names.APIPod, components)
 	pod.Spec.Affinity.PodAntiAffinity = r.spreading()
 
@@ -57,6 +62,11 @@ func (r *renderer) spreading() *corev1.PodAntiAffinity {
 		}
 		staying.PodAffinityTerm.LabelSelector.MatchExpressions = []metav1.LabelSelectorRequirement{byHost}
 		terms = append(terms, staying)
+	}
+	if r.in.Machine.Spec.FailureDomain == "" { // KubeadmControlPlane has not spread it over the zones
+		zone := onSameNodeAs(replicas)[0]
+		zone.Weight, zone.PodAffinityTerm.TopologyKey = 50, corev1.LabelTopologyZone
+		terms = append(terms, zone)
 	}
 	return &corev1.PodAntiAffinity{PreferredDuringSchedulingIgnoredDuringExecution: terms}
 }

@@ -35,6 +35,9 @@ func (r *renderer) service() *corev1.Service {
 	}
 }
 
+// DefaultVolumeSize is that of etcd's volume.
+const DefaultVolumeSize = "8Gi"
+
 func (r *renderer) volume() *corev1.PersistentVolumeClaim {
 	if !r.localEtcd() {
 		return nil
@@ -46,7 +49,7 @@ func (r *renderer) volume() *corev1.PersistentVolumeClaim {
 		Spec: corev1.PersistentVolumeClaimSpec{
 			AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
 			Resources: corev1.VolumeResourceRequirements{
-				Requests: corev1.ResourceList{corev1.ResourceStorage: ptr.Deref(storage.Size, resource.MustParse("8Gi"))},
+				Requests: corev1.ResourceList{corev1.ResourceStorage: ptr.Deref(storage.Size, resource.MustParse(DefaultVolumeSize))},
 			},
 		},
 	}

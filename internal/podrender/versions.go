@@ -15,9 +15,11 @@ import (
 const (
 	oldestMinor, newestMinor = 31, 37
 	defaultImageRepository   = "registry.k8s.io"
-	// coreDNSTag is kubeadm's for v1.34. KubeadmControlPlane upgrades CoreDNS only when dns.imageTag is set.
-	coreDNSTag = "v1.12.1"
 )
+
+// coreDNSTags are kubeadm's, by Kubernetes' minor version. Earlier ones get the first. KubeadmControlPlane upgrades CoreDNS only
+// when dns.imageTag is set.
+var coreDNSTags = map[uint64]string{34: "v1.12.1", 35: "v1.13.1", 36: "v1.14.2", 37: "v1.14.6"}
 
 // etcdTags are the default images of etcd's minor versions. They are later patch releases than kubeadm's, whose
 // etcd can corrupt its data in a defragmentation. Name only a tag that registry.k8s.io is known to have.
@@ -86,11 +88,11 @@ func (r *renderer) etcdImage() string {
 }
 
 func (r *renderer) coreDNSImage() string {
-	repository := r.mirrored(cmp.Or(r.config.DNS.ImageRepository, r.config.ImageRepository))
-	if repository == defaultImageRepository {
-		repository += "/coredns"
+	repository := cmp.Or(r.config.DNS.ImageRepository, r.config.ImageRepository, defaultImageRepository)
+	if repository == defaultImageRepository { // a mirror has the same paths, or it could not be a pull-through cache
+		repository = r.mirrored(repository) + "/coredns"
 	}
-	return repository + "/coredns:" + cmp.Or(r.config.DNS.ImageTag, coreDNSTag)
+	return repository + "/coredns:" + cmp.Or(r.config.DNS.ImageTag, coreDNSTags[max(34, r.version.Minor)])
 }
 
 func (r *renderer) kubernetesImage(name string) string {

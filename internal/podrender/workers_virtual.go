@@ -55,12 +55,16 @@ func (r *renderer) configureVirtualScheduler(c *component) {
 	if !r.virtualWorkers() {
 		return
 	}
+	disabled := superPlugins
+	if r.version.Minor >= 36 { // a virtual node declares no features, and the real one has them
+		disabled = append(slices.Clip(disabled), "NodeDeclaredFeatures")
+	}
 	// As text, because the Go type writes out empty fields that an older scheduler refuses.
 	text := fmt.Appendf(nil, `apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 clientConnection: {kubeconfig: %s}
 profiles: [{plugins: {multiPoint: {disabled: [{name: %s}]}}}]
-`, kubeconfigPath(schedulerStem), strings.Join(superPlugins, "}, {name: "))
+`, kubeconfigPath(schedulerStem), strings.Join(disabled, "}, {name: "))
 	r.addOwnFile(path, &file{key: "scheduler.yaml", content: text, onlyFor: []string{c.name}})
 	c.defaults = append(c.defaults, flag{"config", path})
 }

@@ -3,9 +3,11 @@ package policy
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	psa "k8s.io/pod-security-admission/api"
@@ -39,6 +41,9 @@ var workloadResources = infrav1.Resources{
 	Limits:   quantities(map[corev1.ResourceName]string{"memory": "4Gi", "ephemeral-storage": "16Gi"}),
 }
 
+// cloudResolvers are those of AWS, Azure and Google Cloud. The last is also a metadata server, which egressTo must not open.
+var cloudResolvers = []string{"169.254.169.253/32", "168.63.129.16/32", "169.254.169.254/32"}
+
 // BuiltIn returns the policy of the tenants that no NestedPolicy selects. The mirror may be empty.
 func BuiltIn(imageMirror string) Policy {
 	return New(infrav1.BuiltInPolicy, infrav1.PolicyRules{}, imageMirror)
@@ -67,6 +72,12 @@ func New(name string, rules infrav1.PolicyRules, imageMirror string) Policy {
 	w.DefaultResources = withDefaultResources(w.DefaultResources)
 	fill(&w.Placement.PriorityClassName, WorkloadPriorityClass)
 	fillList(&w.SharedImages, kubernetesImages...)
+	// Pods that may call the whole Internet gain no way out by asking a resolver.
+	if slices.ContainsFunc(w.EgressTo, func(peer networkingv1.NetworkPolicyPeer) bool {
+		return peer.IPBlock != nil && peer.IPBlock.CIDR == "0.0.0.0/0"
+	}) {
+		fillList(&w.DNSServers, cloudResolvers...)
+	}
 	fill(&w.KeepDeletedVolumes, &metav1.Duration{Duration: 24 * time.Hour})
 	fill(&w.DrainPatience, &metav1.Duration{Duration: time.Hour})
 	fill(&w.Syncer.StoredBytes, new(resource.MustParse("64Mi")))

@@ -116,3 +116,12 @@ func TestHostQuotaCountsAllPods(t *testing.T) {
 	assert.Empty(t, p.CheckHostQuota([]*corev1.Pod{pod, pod}))
 	assert.Equal(t, []string{"hostNamespace.quota[requests.memory]"}, fields(p.CheckHostQuota([]*corev1.Pod{pod, pod, pod})))
 }
+
+func TestCloudResolversAreOpenOnlyBesideTheWholeInternet(t *testing.T) {
+	for workloads, want := range map[string]int{
+		`{}`: 0, `{egressTo: [{ipBlock: {cidr: 192.0.2.1/32}}]}`: 0,
+		`{egressTo: [{ipBlock: {cidr: 0.0.0.0/0}}]}`: 3, `{egressTo: [{ipBlock: {cidr: 0.0.0.0/0}}], dnsServers: []}`: 0,
+	} {
+		assert.Len(t, policy.New("p", decode[infrav1.PolicyRules](t, "workloads: "+workloads), "").Workloads.DNSServers, want, workloads)
+	}
+}

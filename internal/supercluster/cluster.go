@@ -4,6 +4,7 @@ package supercluster
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/google/uuid"
 	corev1 "k8s.io/api/core/v1"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/podexec"
 )
 
@@ -25,17 +27,20 @@ type Cluster struct {
 	// APIReader reads from the API server.
 	APIReader client.Reader
 	Tunnels
+
+	platform atomic.Pointer[detected]
 }
 
 // Tunnels lead into a cluster's pods.
 type Tunnels struct {
 	Dial Dialer
+	// Exec runs a command in a volume pod.
 	Exec podexec.Runner
 }
 
 // TunnelsThrough returns tunnels that go through a cluster's API server.
 func TunnelsThrough(config *rest.Config) Tunnels {
-	return Tunnels{Dial: PortForward(config), Exec: podexec.In(config)}
+	return Tunnels{Dial: PortForward(config), Exec: podexec.In(config, names.VolumePod)}
 }
 
 // Identify returns a cluster's ID, which is the UID of its namespace kube-system.

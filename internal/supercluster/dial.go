@@ -11,6 +11,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -20,6 +21,8 @@ import (
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/kubeadm/pki"
 	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/podexec"
+	"github.com/capn-provider/capn/internal/relay"
 )
 
 // timeout bounds one use of a client, so that an unhealthy tenant does not hold up one of a controller's goroutines.
@@ -28,12 +31,15 @@ const timeout = 10 * time.Second
 const commonName = "capn-manager"
 
 // Dialer connects to a port of a pod, and so gives the manager clients for one replica's etcd and API server.
-type Dialer func(ctx context.Context, pod client.ObjectKey, port int32) (net.Conn, error)
+type Dialer func(ctx context.Context, pod *corev1.Pod, port int32) (net.Conn, error)
 
 // PortForward returns a Dialer that goes through the API server of the given cluster, which needs no route to the pods and
-// passes no NetworkPolicy.
+// passes no NetworkPolicy. It uses a pod's relay, if that has one.
 func PortForward(config *rest.Config) Dialer {
-	return func(ctx context.Context, pod client.ObjectKey, port int32) (net.Conn, error) {
+	return func(ctx context.Context, pod *corev1.Pod, port int32) (net.Conn, error) {
+		if host.Container(pod, names.Relay) != nil {
+			return relay.Dial(ctx, podexec.In(config, names.Relay), client.ObjectKeyFromObject(pod), fmt.Sprint(port)), nil
+		}
 		dialer, err := proxy.NewDialer(proxy.Proxy{Kind: "pods", Namespace: pod.Namespace, KubeConfig: rest.CopyConfig(config), Port: int(port)})
 		if err != nil {
 			return nil, err
@@ -64,7 +70,7 @@ func (d Dialer) EtcdFor(ctx context.Context, limit time.Duration, r *host.Replic
 		Context:   ctx,
 		Logger:    zap.NewNop(),
 		DialOptions: []grpc.DialOption{grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
-			return d(ctx, apiPod(r), names.EtcdClientPort)
+			return d(ctx, r.Rendered.APIPod, names.EtcdClientPort)
 		})},
 	})
 	if err != nil {
@@ -91,7 +97,7 @@ func (d Dialer) APIFor(ctx context.Context, limit time.Duration, r *host.Replica
 		TLSClientConfig: tlsConfig,
 		// With this context the tunnel closes at the deadline, even if a request is stuck in it.
 		DialContext: func(context.Context, string, string) (net.Conn, error) {
-			return d(ctx, apiPod(r), r.Rendered.Agent.APIServerPort)
+			return d(ctx, r.Rendered.APIPod, r.Rendered.Agent.APIServerPort)
 		},
 	}
 	defer transport.CloseIdleConnections()
@@ -111,8 +117,4 @@ func credentials(ctx context.Context, r *host.Replica, req pki.Request, serverNa
 	}
 	req.Name, req.CommonName, req.Client = commonName, commonName, true
 	return files.ClientTLS(req, serverName, time.Now())
-}
-
-func apiPod(r *host.Replica) client.ObjectKey {
-	return client.ObjectKeyFromObject(r.Rendered.APIPod)
 }

@@ -87,14 +87,29 @@ spec:
               store:
                 description: store is where the backups go.
                 properties:
+                  addressingStyle:
+                    description: |-
+                      addressingStyle says whether the bucket goes in the URL's path or in its host name. The default is the host name
+                      for AWS, Google Cloud and Alibaba Cloud, and the path for any other store.
+                    enum:
+                    - Path
+                    - VirtualHosted
+                    type: string
                   bucket:
                     description: bucket must exist.
                     pattern: ^[a-z0-9][-.a-z0-9]{1,61}[a-z0-9]$
+                    type: string
+                  caBundle:
+                    description: caBundle has the PEM certificates of a private CA.
+                      The store's certificate must then come from it.
+                    maxLength: 65536
+                    minLength: 1
                     type: string
                   credentialsSecretName:
                     description: |-
                       credentialsSecretName is a Secret in this object's namespace with the keys AWS_ACCESS_KEY_ID and
                       AWS_SECRET_ACCESS_KEY, and optionally AWS_SESSION_TOKEN and ca.crt. Only the manager reads it.
+                      Without it the manager uses its own identity, if the policy has this store in backups.platformStores.
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -141,7 +156,6 @@ spec:
                     type: string
                 required:
                 - bucket
-                - credentialsSecretName
                 - encryptionKeySecretRef
                 - endpoint
                 type: object

@@ -53,6 +53,48 @@ spec:
           spec:
             description: spec selects namespaces, and has the rules for their tenants.
             properties:
+              backups:
+                description: backups says where the manager's own identity may be
+                  used.
+                properties:
+                  platformStores:
+                    description: platformStores are the folders that the teams may
+                      reach with the manager's identity. The built-in list is empty.
+                    items:
+                      description: PlatformStore is a folder of a bucket.
+                      properties:
+                        bucket:
+                          description: bucket is the bucket's name.
+                          pattern: ^[a-z0-9][-.a-z0-9]{1,61}[a-z0-9]$
+                          type: string
+                        endpoint:
+                          description: endpoint is the service's URL, as a backup's
+                            store has it.
+                          maxLength: 300
+                          type: string
+                          x-kubernetes-validations:
+                          - message: write endpoint as https://HOST[:PORT], without
+                              the bucket
+                            rule: self.matches('^https?://[^/@?# ]+/?$')
+                        prefix:
+                          description: prefix is the folder. Write {namespace} in
+                            it, such as backups/{namespace}, to give each team a folder
+                            of its own.
+                          maxLength: 256
+                          type: string
+                          x-kubernetes-validations:
+                          - message: write prefix as folders of letters, digits, dots,
+                              dashes and underscores, such as backups/{namespace}
+                            rule: self.replace('{namespace}', 'x').matches('^([-_a-zA-Z0-9][-._a-zA-Z0-9]*(/|$))+$')
+                      required:
+                      - bucket
+                      - endpoint
+                      - prefix
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               endpoints:
                 description: endpoints limits how tenants' APIs are exposed.
                 properties:
@@ -1101,6 +1143,19 @@ spec:
                         || !isQuantity(self.requests[''ephemeral-storage''])) || type(self.limits[''ephemeral-storage''])
                         == string && (self.limits[''ephemeral-storage''].matches(''[eE].{4}'')
                         || !isQuantity(self.limits[''ephemeral-storage''])) || !quantity(string(self.requests[''ephemeral-storage''])).isGreaterThan(quantity(string(self.limits[''ephemeral-storage''])))'
+                  dnsServers:
+                    description: |-
+                      dnsServers are the CIDRs in which the pods may call port 53, and no other. List the nodes' DNS servers. If egressTo has
+                      the block 0.0.0.0/0, the built-in list has the fixed addresses of the resolvers of AWS, Azure and Google Cloud.
+                    items:
+                      maxLength: 43
+                      type: string
+                      x-kubernetes-validations:
+                      - message: write each as a CIDR, such as 192.0.2.53/32
+                        rule: isCIDR(self) && string(cidr(self).masked()) == self
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
                   drainPatience:
                     description: |-
                       drainPatience is how long a tenant's PodDisruptionBudgets protect its pods on a super node that is cordoned. It is

@@ -14,6 +14,7 @@ import (
 
 	"github.com/capn-provider/capn/controllers/internal/requeue"
 	"github.com/capn-provider/capn/controllers/internal/watch"
+	"github.com/capn-provider/capn/internal/etcd/backup"
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/move"
 	"github.com/capn-provider/capn/internal/supercluster"
@@ -38,6 +39,8 @@ type Provider struct {
 	ImageMirror string
 	// PullSecrets are the operator's registry credentials, for every tenant in the management cluster or a registered one.
 	PullSecrets []client.ObjectKey
+	// PlatformIdentity is the manager's own, for the backup stores that a policy lends it for.
+	PlatformIdentity backup.PlatformIdentity
 	// MoveSourceURL is where another cluster's manager can reach this cluster's API. If it is empty, the cluster's own
 	// account of its address is used.
 	MoveSourceURL string

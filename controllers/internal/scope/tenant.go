@@ -48,6 +48,7 @@ func (s *Tenant) Host() host.Tenant {
 		ID:        s.NestedCluster.Spec.TenantID,
 		Namespace: s.NestedCluster.Spec.HostNamespace,
 		Owner:     s.Owner(),
+		Identity:  host.IdentityIn(s.Namespace),
 	}
 	if s.Cluster != nil {
 		tenant.Cluster = client.ObjectKeyFromObject(s.Cluster)

@@ -32,10 +32,15 @@ func open(t *testing.T, handler http.Handler, keys string) *backup.Store {
 	t.Cleanup(server.Close)
 	key, err := backup.ParseKey([]byte(keys))
 	require.NoError(t, err)
-	store, err := backup.Open(infrav1.BackupStore{Endpoint: server.URL, Region: "here", Bucket: "bucket"},
-		map[string][]byte{"AWS_ACCESS_KEY_ID": []byte("id\r\n"), "AWS_SECRET_ACCESS_KEY": []byte("password")}, key)
+	store, err := backup.Open(infrav1.BackupStore{Endpoint: server.URL, Region: "here", Bucket: "bucket"}, ownAccess(t), key)
 	require.NoError(t, err)
 	return store
+}
+
+func ownAccess(t *testing.T) backup.Access {
+	access, err := backup.FromSecret("store", map[string][]byte{"AWS_ACCESS_KEY_ID": []byte("id\r\n"), "AWS_SECRET_ACCESS_KEY": []byte("password")})
+	require.NoError(t, err)
+	return access
 }
 
 func newKey(t *testing.T) string {

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -18,11 +16,8 @@ import (
 	"time"
 
 	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
 	"k8s.io/utils/clock"
 	"k8s.io/utils/ptr"
-
-	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 )
 
 const (
@@ -37,7 +32,7 @@ const (
 	cleanUpTimeout = 5 * time.Second
 )
 
-// Every error of a Store wraps one of these, unless the reader of a snapshot is its cause.
+// Every error of a Store wraps one of these or ErrOutsideFolder, unless the reader of a snapshot is its cause.
 var (
 	ErrStore    = errors.New("the store failed")
 	ErrSnapshot = errors.New("etcd's snapshot failed")
@@ -51,40 +46,9 @@ type Store struct {
 
 	s3             *minio.Client
 	bucket         string
+	access         Access
 	key            Key
 	sent, received atomic.Int64
-}
-
-// Open returns a Store for the bucket, without making a request. It uses no credentials but those in the Secret's data: the
-// manager's own are not a tenant's to use.
-func Open(spec infrav1.BackupStore, secret map[string][]byte, key Key) (*Store, error) {
-	value := func(name string) string { return strings.TrimSpace(string(secret[name])) }
-	id, password := value("AWS_ACCESS_KEY_ID"), value("AWS_SECRET_ACCESS_KEY")
-	if id == "" || password == "" {
-		return nil, fmt.Errorf("credentialsSecretName: Secret %s needs the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; add them", spec.CredentialsSecretName)
-	}
-	endpoint, err := url.Parse(spec.Endpoint)
-	if err != nil {
-		return nil, errors.New("endpoint: is not a URL; write it as https://HOST[:PORT]")
-	}
-	transport, err := minio.DefaultTransport(true)
-	if err != nil {
-		return nil, err
-	}
-	transport.DialContext, transport.DisableKeepAlives = (&net.Dialer{Timeout: 5 * time.Second}).DialContext, true
-	if ca := value("ca.crt"); ca != "" {
-		transport.TLSClientConfig.RootCAs = x509.NewCertPool()
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(ca)) {
-			return nil, fmt.Errorf("credentialsSecretName: ca.crt of Secret %s holds no PEM certificate; correct or remove it", spec.CredentialsSecretName)
-		}
-	}
-	s3, err := minio.New(endpoint.Host, &minio.Options{
-		Creds: credentials.NewStaticV4(id, password, value("AWS_SESSION_TOKEN")), Secure: endpoint.Scheme == "https", Region: spec.Region, Transport: boundedAnswers{transport}, MaxRetries: 3,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("endpoint: %w; write it as https://HOST[:PORT]", err)
-	}
-	return &Store{Clock: clock.RealClock{}, s3: s3, bucket: spec.Bucket, key: key}, nil
 }
 
 // boundedAnswers cuts off the answers that the S3 client would decode in memory, however long they are.
@@ -113,6 +77,9 @@ func Object(prefix string, header Header, schedule, name string) string {
 
 // Save stores a backup, reads it back, and returns its size. It leaves no object that it has found to be unsound.
 func (s *Store) Save(ctx context.Context, object string, header Header, snapshot io.Reader) (int64, error) {
+	if err := s.access.check(object); err != nil {
+		return 0, err
+	}
 	size, err := s.upload(ctx, object, header, snapshot)
 	if err != nil {
 		return 0, err
@@ -173,6 +140,9 @@ func (s *Store) Measure(ctx context.Context, object string) (header Header, byte
 // Read downloads a backup, calls use with its snapshot and returns its header. A failure to read it comes before use's own
 // error, which is returned as it is. The context that use gets ends if the stream stalls.
 func (s *Store) Read(ctx context.Context, object string, use func(ctx context.Context, snapshot io.Reader) error) (Header, error) {
+	if err := s.access.check(object); err != nil {
+		return Header{}, err
+	}
 	ctx, pace, stop := s.watch(ctx)
 	defer stop()
 	body, _, _, err := minio.Core{Client: s.s3}.GetObject(ctx, s.bucket, object, minio.GetObjectOptions{})
@@ -203,6 +173,9 @@ func (s *Store) Read(ctx context.Context, object string, use func(ctx context.Co
 // Prune removes the oldest backups of the same schedule and data as newest until keep are left, but spares those in needed.
 // It returns the backups that it has kept, and removes nothing unless newest is there.
 func (s *Store) Prune(ctx context.Context, newest string, keep int, needed ...string) ([]string, error) {
+	if err := s.access.check(newest); err != nil {
+		return nil, err
+	}
 	ctx, pace, stop := s.watch(ctx)
 	defer stop()
 	kept, err := s.listUpTo(ctx, newest)
@@ -259,6 +232,9 @@ func (s *Store) failure(ctx context.Context, err error) error {
 		}[answer.Code]
 		if answer.StatusCode == http.StatusUnauthorized || answer.StatusCode == http.StatusForbidden {
 			remedy = "it refuses the credentials; check the Secret of store.credentialsSecretName, and its rights in the bucket"
+			if s.access.folders != nil {
+				remedy = "it refuses the platform's identity; ask the operator to check that the manager has one, and its rights in the bucket"
+			}
 		}
 		return fmt.Errorf("%w: %s answers %d for bucket %s: %s", ErrStore, host, answer.StatusCode, s.bucket, cmp.Or(remedy, "check store.endpoint and store.region"))
 	}
@@ -266,7 +242,7 @@ func (s *Store) failure(ctx context.Context, err error) error {
 	if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" {
 		cause = "no connection can be made"
 	} else if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		cause = "its certificate is not trusted; a private CA goes in ca.crt of the credentials' Secret"
+		cause = "its certificate is not trusted; a private CA goes in store.caBundle"
 	}
 	return fmt.Errorf("%w: %s does not answer (%s); check store.endpoint, and that the manager can reach it", ErrStore, host, cause)
 }

@@ -55,7 +55,7 @@ func volume(ctx context.Context, r *host.Replica) (*Finding, error) {
 			r.Namespace, r.Name(), lostDataRemedy), nil
 	case claim.Status.Phase != corev1.ClaimBound:
 		// Without a warning the claim may only be waiting for the pod, whose state then says more.
-		warning, err := lastWarning(ctx, r, claim)
+		warning, err := LastWarning(ctx, r.Tenant, claim)
 		if warning == "" {
 			return nil, err
 		}
@@ -92,7 +92,7 @@ func pod(ctx context.Context, r *host.Replica, desired, pod *corev1.Pod) (*Findi
 		}
 	}
 	if pod.Status.Phase == corev1.PodPending {
-		warning, err := lastWarning(ctx, r, pod)
+		warning, err := LastWarning(ctx, r.Tenant, pod)
 		if warning != "" {
 			warning = ": " + warning
 		}
@@ -106,9 +106,10 @@ func pod(ctx context.Context, r *host.Replica, desired, pod *corev1.Pod) (*Findi
 	return Waiting(infrav1.StartingReason, "Pod %s is not ready", name), nil
 }
 
-func lastWarning(ctx context.Context, r *host.Replica, object client.Object) (string, error) {
+// LastWarning returns the message of the newest warning about an object of the tenant's namespace, or "".
+func LastWarning(ctx context.Context, tenant host.Tenant, object client.Object) (string, error) {
 	var events corev1.EventList
-	err := r.APIReader.List(ctx, &events, client.InNamespace(r.Namespace),
+	err := tenant.APIReader.List(ctx, &events, client.InNamespace(tenant.Namespace),
 		client.MatchingFields{"involvedObject.uid": string(object.GetUID()), "type": corev1.EventTypeWarning})
 	if err != nil {
 		return "", fmt.Errorf("reading the events of %s: %w", object.GetName(), err)

@@ -19,6 +19,13 @@ apiPod:
                 capn.cluster.x-k8s.io/tenant: tenant01
             topologyKey: kubernetes.io/hostname
           weight: 100
+        - podAffinityTerm:
+            labelSelector:
+              matchLabels:
+                capn.cluster.x-k8s.io/pod: api
+                capn.cluster.x-k8s.io/tenant: tenant01
+            topologyKey: topology.kubernetes.io/zone
+          weight: 50
     automountServiceAccountToken: false
     containers:
     - command:

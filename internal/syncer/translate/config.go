@@ -40,6 +40,8 @@ type DNS struct {
 	Domain string `json:"domain"`
 	// Image is the image of CoreDNS. It is empty if the tenant brings its own DNS.
 	Image string `json:"image,omitempty"`
+	// User is the ID that the super cluster has assigned to the workload namespace, if it has.
+	User int64 `json:"user,omitempty"`
 }
 
 // Refusal says what is wrong with a tenant's object, as "field: problem; remedy". Trying again does not help.

@@ -46,6 +46,7 @@ func (c Config) NetworkPolicy(namespace string, spec networkingv1.NetworkPolicyS
 		}
 	}
 	for _, rule := range spec.Egress {
+		translated.Egress = append(translated.Egress, ToDNSServers(c.Policy.DNSServers, rule)...)
 		if rule.To = peers(rule.To, c.Policy.EgressTo); len(rule.To) > 0 {
 			translated.Egress = append(translated.Egress, rule)
 		}

@@ -83,9 +83,19 @@ func (c Config) Pod(pod *corev1.Pod, podContext PodContext) (*corev1.Pod, error)
 	t.volumes()
 	t.place()
 	t.resolver()
+	t.assignDNSUser()
 	t.checkSize("spec", t.copied.Spec.Size())
 	t.problems = append(t.problems, c.UpdatePod(t.copied, pod))
 	return t.copied, errors.Join(t.problems...)
+}
+
+// assignDNSUser gives CoreDNS the user that the super cluster demands. The tenant's Deployment cannot name it, because it is
+// another after a move or a restore elsewhere.
+func (t *podTranslation) assignDNSUser() {
+	isDNS := t.pod.Namespace == metav1.NamespaceSystem && t.pod.Labels["k8s-app"] == "kube-dns"
+	if security := t.copied.Spec.SecurityContext; isDNS && t.DNS.User != 0 && security != nil {
+		security.RunAsUser = new(t.DNS.User)
+	}
 }
 
 func (t *podTranslation) checkSize(field string, size int) {

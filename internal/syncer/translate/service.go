@@ -37,7 +37,11 @@ func CheckService(service *corev1.Service) error {
 
 // Service gives a copy the spec of a tenant's Service. The super cluster fills in, or keeps, what that leaves open.
 func Service(copied, service *corev1.Service) {
+	class := copied.Spec.LoadBalancerClass // the super cluster's admission may have set it, and it cannot change
 	copied.Spec = *service.Spec.DeepCopy()
+	if copied.Spec.Type == corev1.ServiceTypeLoadBalancer {
+		copied.Spec.LoadBalancerClass = cmp.Or(copied.Spec.LoadBalancerClass, class)
+	}
 	copied.Spec.ExternalIPs, copied.Spec.LoadBalancerIP = nil, ""
 	copied.Spec.Selector = Labels(service.Namespace, service.Spec.Selector)
 	if len(service.Spec.Selector) == 0 {
