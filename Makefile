@@ -15,8 +15,9 @@ IMAGE ?= capn.local/capn
 PUSH ?= false
 # A kind cluster for make demo, such as kind-capn. Without one the demo runs in a sandbox.
 CONTEXT ?=
+ACTIONLINT := 1.7.12
 
-.PHONY: build release demo test unit alerts stories e2e soak bench bench-tenant bench-crowd bench-syncer bench-scale lint generate tools bin/capn bin/sandbox
+.PHONY: build release demo test unit alerts stories stories-anywhere e2e soak bench bench-tenant bench-crowd bench-syncer bench-scale lint generate tools bin/capn bin/sandbox
 .PHONY: e2e-stories e2e-release $(ALL_GROUPS:%=e2e-%)
 # The stories' targets use sandboxes of the same names.
 .NOTPARALLEL:
@@ -48,6 +49,11 @@ alerts:
 stories: bin/sandbox
 	e2e/run.sh 1 "" $(ARGS)
 
+stories-anywhere: bin/capn
+	go -C e2e test -c -tags slow -o ../bin/stories.test ./stories
+	bin/stories.test -test.v -test.parallel 32 -test.timeout 3h -story.anywhere -story.busybox docker.io/library/busybox:1.37 \
+		-test.run "^($$(awk '$$3 == "anywhere" && /^[a-z]/ {print $$2}' e2e/groups/groups.txt | paste -sd '|' -))\$$" $(ARGS)
+
 e2e: e2e-stories e2e-release
 
 e2e-stories: bin/sandbox
@@ -76,7 +82,8 @@ bench-syncer: bin/sandbox
 bench-scale: tools bin/capn
 	go test -tags bench -count 1 -timeout 2h -v -run '^TestBench' ./controllers
 
-lint: bin/golangci-lint
+lint: bin/golangci-lint bin/actionlint
+	bin/actionlint
 	go vet -tags bench ./...
 	go -C e2e vet -tags slow,soak,bench,sandbox ./...
 	bin/golangci-lint run
@@ -110,6 +117,14 @@ bin/crd-ref-docs: e2e/tools/codegen/go.mod
 
 bin/metrics-server: e2e/tools/metrics/go.mod
 	go -C e2e/tools/metrics build -o $(CURDIR)/$@ sigs.k8s.io/metrics-server/cmd/metrics-server
+
+bin/actionlint:
+ifeq ($(shell command -v micromamba),)
+	GOBIN=$(CURDIR)/bin go install github.com/rhysd/actionlint/cmd/actionlint@v$(ACTIONLINT)
+else
+	micromamba create --yes --quiet --prefix $(CURDIR)/bin/workflow-lint --override-channels --channel conda-forge --no-deps actionlint=$(ACTIONLINT)
+	cp bin/workflow-lint/bin/actionlint $@
+endif
 
 # conda-forge's build of the same version saves minutes.
 bin/golangci-lint: e2e/tools/lint/go.mod

@@ -36,6 +36,7 @@ build_for() {
 }
 
 # Everything is built outside the sandbox, which has no route to the module proxy.
+make --no-print-directory bin/capn
 go -C e2e test -c -tags "$tags" -o ../bin/stories.test ./stories
 
 trap down EXIT

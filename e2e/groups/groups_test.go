@@ -33,7 +33,7 @@ func readGroups(t *testing.T) map[string][]string {
 	groups := map[string][]string{}
 	for line := range strings.Lines(string(text)) {
 		if fields := strings.Fields(line); len(fields) > 0 && !strings.HasPrefix(line, "#") {
-			require.Regexp(t, `^[a-z][a-z-]* +Test\w+\n$`, line, "a line is a group and a story")
+			require.Regexp(t, `^[a-z][a-z-]* +Test\w+( anywhere)?\n$`, line, "a line is a group, a story, and perhaps the word anywhere")
 			groups[fields[0]] = append(groups[fields[0]], fields[1])
 		}
 	}

@@ -32,8 +32,9 @@ func gatherParts(ctx context.Context, cache *tools.Cache) (*parts, error) {
 		}
 		maps.Copy(programs, more)
 	}
-	// A sandbox has no route out, so a story could not fetch it. Those that need it report its absence.
+	// A sandbox has no route out, so a story could not fetch these. Those that need one report its absence.
 	_, _ = cache.SeaweedFS(ctx)
+	_, _ = cache.Traefik(ctx)
 	clusterAPI, err := cache.ClusterAPI(ctx)
 	if err != nil {
 		return nil, err

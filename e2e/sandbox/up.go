@@ -7,12 +7,14 @@ import (
 	"github.com/capn-provider/capn/e2e/sandbox/tools"
 )
 
-// Options are what a new sandbox is made with.
+// Options are what a sandbox is made with.
 type Options struct {
 	// Nodes is the number of nodes. At 0, a running sandbox keeps those that it has, and a new one gets one.
 	Nodes int
 	// Unenforced makes the nodes ignore NetworkPolicy.
 	Unenforced bool
+	// Edge starts Traefik, also in a running sandbox.
+	Edge bool
 }
 
 // Up creates a sandbox, or brings the provider in a running one up to date. What a failed Up has started stays, so that
@@ -63,6 +65,11 @@ func Up(ctx context.Context, name string, options Options, cache *tools.Cache) e
 	}
 	if err := s.waitForClusterAPI(ctx, c); err != nil {
 		return err
+	}
+	if options.Edge {
+		if err := s.StartEdge(ctx, cache); err != nil {
+			return err
+		}
 	}
 	cache.Log.Printf("sandbox %s is up", name)
 	return nil

@@ -65,4 +65,9 @@ func TestTenantsSpreadOverSuperClusters(t *testing.T) {
 	created, _, _ := strings.Cut(story.Run(t, "", "sh", "-c", remedy), " ")
 	t.Cleanup(func() { story.Run(t, "", "kubectl", "delete", created) })
 	first.ConvergeWorkers(t)
+
+	t.Log("capn check would have said so")
+	results := runCheck(t, elsewhere, "--storage-class=absent")
+	assert.Contains(t, results["NetworkPolicy"].Message, "NetworkPolicy is not enforced")
+	assert.Contains(t, results["Volume"].Message, "no StorageClass absent")
 }

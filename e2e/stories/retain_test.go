@@ -5,6 +5,7 @@ package stories
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -35,7 +36,7 @@ func TestOwnCAAndRetainedDataAreAdopted(t *testing.T) {
 
 	roots := x509.NewCertPool()
 	roots.AddCert(root.Cert)
-	conn, err := tls.Dial("tcp", retained.ControlPlaneEndpoint.String(), &tls.Config{RootCAs: roots})
+	conn, err := tls.Dial("tcp", strings.TrimPrefix(tenant.Config.Host, "https://"), &tls.Config{RootCAs: roots, ServerName: retained.ControlPlaneEndpoint.Host})
 	require.NoError(t, err, "a client that trusts only the root")
 	require.NoError(t, conn.Close())
 	tenant.Kubectl(t, "create", "configmap", "heirloom", "--from-literal=since=ever")

@@ -35,10 +35,14 @@ var (
 // startWeb starts a tenant with workers, and in it the Deployment web and the pod client.
 func startWeb(t *testing.T, tenant *story.Tenant, greeting string) *story.Tenant {
 	tenant.Start(t, 1).ConvergeWorkers(t)
+	deployWeb(t, tenant, greeting)
+	return tenant
+}
+
+func deployWeb(t *testing.T, tenant *story.Tenant, greeting string) {
 	tenant.Apply(t, strings.ReplaceAll(webManifests, "GREETING", greeting))
 	tenant.Await(t, "^2$", "get", "deployment", "web", "-o", "jsonpath={.status.readyReplicas}")
 	awaitPage(t, tenant, "web/greeting", greeting)
-	return tenant
 }
 
 func fetch(address string) []string {

@@ -46,10 +46,8 @@ func (n *Tenant) saveIfFailed() {
 	conditions, _ := Try("", n.Command("clusterctl", "describe", "cluster", n.Name, "-n", n.Namespace, "--show-conditions", "all", "--grouping=false")...)
 	t.Log("\n" + conditions)
 	var errs []error
-	for _, name := range []string{os.Getenv(sandbox.NameVariable), secondSandbox} {
-		if box, err := sandbox.Open(name); err == nil {
-			errs = append(errs, saveSandbox(t, box, n.owns))
-		}
+	for name, kubeconfig := range runningClusters() {
+		errs = append(errs, saveCluster(t, name, kubeconfig, n.owns))
 	}
 	reportSaved(t, errors.Join(append(errs, n.saveOwnAPI(t))...))
 }
@@ -78,23 +76,36 @@ func (m Management) saveIfFailed(t *testing.T) {
 	if !t.Failed() {
 		return
 	}
-	if _, err := os.Stat(filepath.Join(folder(t), m.Sandbox.Name)); err == nil {
-		return
-	}
-	if box, err := sandbox.Open(m.Sandbox.Name); err == nil {
-		reportSaved(t, saveSandbox(t, box, func(*corev1.Namespace) bool { return false }))
+	for name, kubeconfig := range runningClusters() {
+		if _, err := os.Stat(filepath.Join(folder(t), name)); err != nil && kubeconfig == m.KubeconfigFile() {
+			reportSaved(t, saveCluster(t, name, kubeconfig, func(*corev1.Namespace) bool { return false }))
+		}
 	}
 }
 
-// saveSandbox saves the namespaces of the provider and of Cluster API, and the further ones that are wanted.
-func saveSandbox(t *testing.T, box *sandbox.Sandbox, wanted func(*corev1.Namespace) bool) error {
+// runningClusters returns the kubeconfig of each cluster that a story can use, by the name of its folder.
+func runningClusters() map[string]string {
+	if anywhere {
+		return map[string]string{"cluster": Management{}.KubeconfigFile()}
+	}
+	clusters := map[string]string{}
+	for _, name := range []string{os.Getenv(sandbox.NameVariable), secondSandbox} {
+		if box, err := sandbox.Open(name); err == nil {
+			clusters[name] = box.Kubeconfig()
+		}
+	}
+	return clusters
+}
+
+// saveCluster saves the namespaces of the provider and of Cluster API, and the further ones that are wanted.
+func saveCluster(t *testing.T, name, kubeconfig string, wanted func(*corev1.Namespace) bool) error {
 	ctx, cancel := context.WithTimeout(context.Background(), saveTimeout)
 	defer cancel()
-	config, err := clientcmd.BuildConfigFromFlags("", box.Kubeconfig())
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	if err != nil {
 		return err
 	}
-	cluster, err := artifacts.New(config, filepath.Join(folder(t), box.Name))
+	cluster, err := artifacts.New(config, filepath.Join(folder(t), name))
 	if err != nil {
 		return err
 	}

@@ -77,6 +77,9 @@ func (n *Tenant) Converge(t *testing.T) (machines []string) {
 
 // dialable tells whether the story has logged in to a tenant that runs in its own sandbox.
 func (n *Tenant) dialable(t require.TestingT) bool {
+	if n.Sandbox == nil {
+		return false
+	}
 	own, err := sandbox.Current()
 	require.NoError(t, err)
 	return n.API != nil && n.Remote == nil && n.Sandbox.Kubeconfig() == own.Kubeconfig()
@@ -144,7 +147,7 @@ func (n *Tenant) Pods(t require.TestingT) []corev1.Pod {
 	var list corev1.PodList
 	require.NoError(t, cmp.Or(n.Remote, n.Client).List(context.Background(), &list, client.InNamespace(n.HostNamespace())))
 	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
-		return slices.Contains([]string{names.WorkerPod, names.Syncer, names.Konnectivity}, pod.Labels[infrav1.PodLabel])
+		return slices.Contains([]string{names.WorkerPod, names.Syncer, names.Konnectivity, names.ProbeServer, names.ProbeClient}, pod.Labels[infrav1.PodLabel])
 	})
 }
 

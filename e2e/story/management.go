@@ -1,5 +1,5 @@
 // Package story is what the end-to-end stories are written in: a management cluster, tenants, and a client that
-// keeps writing. It runs inside "sandbox exec".
+// keeps writing. It runs inside "sandbox exec", or against any cluster that has the provider.
 package story
 
 import (
@@ -20,6 +20,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -45,23 +46,46 @@ var Patience = 10 * time.Minute
 
 var managerKey = client.ObjectKey{Namespace: "capn-system", Name: "capn-manager"}
 
+// anywhere is true if the stories run against a cluster that is no sandbox. Only a flag says so, lest a story that was started
+// by mistake reach somebody's current context.
+var anywhere bool
+
+// Busybox is an image with a shell and the usual commands.
+var Busybox = sandbox.BusyboxImage
+
 func init() {
+	flag.BoolVar(&anywhere, "story.anywhere", false, "run against the current context, and not in a sandbox")
+	flag.StringVar(&Busybox, "story.busybox", Busybox, "an image of BusyBox that the cluster can pull")
 	log.SetLogger(logr.Discard())
 	flag.DurationVar(&Patience, "story.patience", Patience, "how long one wait may take before the story fails")
 }
 
-// Management is a sandbox's cluster.
+// Management is a cluster that has the provider.
 type Management struct {
 	client.Client
+	// Sandbox is nil for any other cluster. A story that uses it cannot run anywhere.
 	Sandbox *sandbox.Sandbox
+
+	config *rest.Config
 }
 
-// Connect opens the sandbox that the test runs in.
+// Connect opens the sandbox that the test runs in, or else the cluster of the kubeconfig's current context.
 func Connect(t *testing.T) Management {
 	t.Helper()
+	if anywhere {
+		return open(t, nil)
+	}
 	box, err := sandbox.Current()
-	require.NoError(t, err, "stories run in a sandbox: use make test, make stories or make e2e")
+	require.NoError(t, err, "use make test, make stories or make e2e; or make stories-anywhere for a cluster of your own")
 	return open(t, box)
+}
+
+// KubeconfigFile is the path of the cluster's kubeconfig.
+func (m Management) KubeconfigFile() string {
+	if m.Sandbox == nil {
+		return clientcmd.NewDefaultClientConfigLoadingRules().GetDefaultFilename()
+	}
+	return m.Sandbox.Kubeconfig()
 }
 
 // Another starts a second sandbox, with these flags of "sandbox up". The story's end, or ShutDown, removes it.
@@ -83,6 +107,9 @@ func (m Management) ShutDown(t *testing.T) {
 
 // Command is the command line of kubectl or clusterctl for this cluster.
 func (m Management) Command(program string, args ...string) []string {
+	if m.Sandbox == nil {
+		return append([]string{"env", "KUBERNETES_VERSION=" + Version, program}, args...)
+	}
 	return append([]string{"env", "KUBECONFIG=" + m.Sandbox.Kubeconfig(), filepath.Join(m.Sandbox.Dir(), "bin", program)}, args...)
 }
 
@@ -99,12 +126,12 @@ func (m Management) Clusterctl(t *testing.T, args ...string) string {
 }
 
 func open(t *testing.T, box *sandbox.Sandbox) Management {
-	config, err := clientcmd.BuildConfigFromFlags("", box.Kubeconfig())
+	config, err := clientcmd.BuildConfigFromFlags("", Management{Sandbox: box}.KubeconfigFile())
 	require.NoError(t, err)
 	config.QPS = -1
 	api, err := client.New(config, client.Options{Scheme: controllers.Scheme()})
 	require.NoError(t, err)
-	m := Management{Client: api, Sandbox: box}
+	m := Management{Client: api, Sandbox: box, config: config}
 	t.Cleanup(func() { m.saveIfFailed(t) })
 	return m
 }

@@ -139,6 +139,9 @@ func (n *Tenant) Start(t *testing.T, replicas int32) *Tenant {
 func (n *Tenant) Login(t *testing.T) {
 	t.Helper()
 	text := []byte(n.Clusterctl(t, "get", "kubeconfig", n.Name, "-n", n.Namespace))
+	if n.Sandbox == nil {
+		text = n.forwarded(t, text)
+	}
 	n.Kubeconfig = filepath.Join(n.dir, "kubeconfig")
 	require.NoError(t, os.WriteFile(n.Kubeconfig, text, 0o600))
 	config, err := clientcmd.RESTConfigFromKubeConfig(text)
@@ -206,7 +209,9 @@ func (n *Tenant) RequireNothingLeft(t *testing.T) {
 			require.NotEqual(c, n.Namespace+"/"+n.Name, owner)
 		}
 		for _, volume := range volumes.Items {
-			require.NotContains(c, volume.Spec.ClaimRef.Namespace, n.Namespace)
+			if claim := volume.Spec.ClaimRef; claim != nil {
+				require.NotContains(c, claim.Namespace, n.Namespace)
+			}
 		}
 	})
 }

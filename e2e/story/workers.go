@@ -16,7 +16,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
-	"github.com/capn-provider/capn/e2e/sandbox"
 	"github.com/capn-provider/capn/internal/names"
 )
 
@@ -81,7 +80,7 @@ func (n *Tenant) WorkloadContainers(t require.TestingT) []string { return contai
 // Apply applies manifests in the tenant, with an image in place of BUSYBOX.
 func (n *Tenant) Apply(t *testing.T, manifests string) {
 	t.Helper()
-	Run(t, strings.ReplaceAll(manifests, "BUSYBOX", sandbox.BusyboxImage), n.KubectlCommand("apply", "-f", "-")...)
+	Run(t, strings.ReplaceAll(manifests, "BUSYBOX", Busybox), n.KubectlCommand("apply", "-f", "-")...)
 }
 
 // Await waits until what kubectl prints for the tenant matches the pattern.

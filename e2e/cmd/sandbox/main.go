@@ -40,6 +40,7 @@ func upCommand() *cobra.Command {
 	name := nameFlag(cmd)
 	var options sandbox.Options
 	cmd.Flags().IntVar(&options.Nodes, "nodes", 0, "number of nodes (default 1, or as many as the running sandbox has)")
+	cmd.Flags().BoolVar(&options.Edge, "edge", false, "run Traefik as a Gateway and an ingress controller")
 	cmd.Flags().BoolVar(&options.Unenforced, "unenforced", false, "let the nodes ignore NetworkPolicy")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		cache, err := openCache()

@@ -12,6 +12,11 @@ func (c *Cache) SeaweedFS(ctx context.Context) (string, error) {
 	return c.server(ctx, "seaweedfs", "4.18", "weed")
 }
 
+// Traefik returns the path of that proxy.
+func (c *Cache) Traefik(ctx context.Context) (string, error) {
+	return c.server(ctx, "traefik", "3.7.1", "traefik")
+}
+
 // Prometheus returns the path of its server.
 func (c *Cache) Prometheus(ctx context.Context) (string, error) {
 	return c.server(ctx, "prometheus", "2.34.0", "prometheus")

@@ -35,7 +35,7 @@ daemon etcd --data-dir=etcd --unsafe-no-fsync --log-level=warn \
 export SSL_CERT_FILE="$state/ca.crt"
 daemon kube-apiserver --etcd-servers=unix://etcd-client:0 \
 	--bind-address={{.Net.HubIP}} --advertise-address={{.Net.HubIP}} --service-cluster-ip-range={{.Net.ServiceRange}} \
-	--authorization-mode=Node,RBAC --enable-admission-plugins=NodeRestriction --allow-privileged \
+	--authorization-mode=Node,RBAC --enable-admission-plugins=NodeRestriction,OwnerReferencesPermissionEnforcement --allow-privileged \
 	--client-ca-file="$state/ca.crt" --tls-cert-file="$state/apiserver.crt" --tls-private-key-file="$state/apiserver.key" \
 	--kubelet-certificate-authority="$state/ca.crt" --kubelet-preferred-address-types=InternalIP \
 	--kubelet-client-certificate="$state/apiserver.crt" --kubelet-client-key="$state/apiserver.key" \
@@ -58,4 +58,10 @@ export POD_NAMESPACE=kube-system POD_NAME=hub
 daemon kube-router --kubeconfig="$KUBECONFIG" --run-loadbalancer --loadbalancer-ip-range={{.Net.LoadBalancerRange}}
 daemon local-path-provisioner start --namespace=kube-system --service-account-name=default --health-port=10280 \
 	--helper-image={{.BusyboxImage}} --kube-client-qps=50 --kube-client-burst=100
+
+until [ -e "$state/bin/traefik" ]; do sleep 1; done
+daemon traefik --global.checknewversion=false --entrypoints.web.address={{.Net.HubIP}}:80 --entrypoints.websecure.address={{.Net.HubIP}}:443 \
+	--entrypoints.websecure.transport.respondingtimeouts.readtimeout=0 \
+	--providers.kubernetesgateway --providers.kubernetesgateway.statusaddress.ip={{.Net.HubIP}} --providers.kubernetesingressnginx \
+	--providers.kubernetesingress --providers.kubernetesingress.ingressendpoint.ip={{.Net.HubIP}}
 wait
