@@ -6,9 +6,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// ExcessReport is the ConfigMap, in the workload namespace, in which the syncer tells the manager what the tenant has beyond
-// its policy. Its key ProblemsKey holds a list of policy.Problem as JSON.
-const ExcessReport, ProblemsKey = "capn-excess", "problems"
+const (
+	// ExcessReport is the ConfigMap, in the workload namespace, in which the syncer tells the manager what the tenant has beyond its policy.
+	ExcessReport = "capn-excess"
+	// ProblemsKey is that ConfigMap's key. It holds a list of policy.Problem as JSON.
+	ProblemsKey = "problems"
+)
 
 // LacksMemoryLimit reports whether a copy has a container that may take any amount of memory.
 func LacksMemoryLimit(copied *corev1.Pod) bool {
