@@ -17,8 +17,10 @@ package controllers
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;create;patch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
-// OwnerReferencesPermissionEnforcement lets only those give an object an owner who may delete it.
+// OwnerReferencesPermissionEnforcement lets only those give an object an owner who may delete it. A move's gate Secret changes
+// its owner. The admission policy in config/confined still refuses to delete any Secret beside a Cluster.
 //
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=delete
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedbackupschedules;nestedrestores,verbs=delete
 
 // A tenant that is older than the definition of NestedPolicy keeps its own kubeconfig.

@@ -16,6 +16,7 @@ rules:
   - secrets
   verbs:
   - create
+  - delete
   - get
   - patch
 - apiGroups:

@@ -52,7 +52,7 @@ func (n network) observe(t require.TestingT) map[string]string {
 	for caller, command := range n.callers {
 		calls.Go(func() {
 			out, err := story.Try("", append(slices.Clone(command), "busybox", "sh", "-c", script.String()+"wait")...)
-			assert.NoError(t, err, out)
+			assert.NoError(t, err, out) //nolint:testifylint // require must not end another goroutine than the test's
 			lock.Lock()
 			defer lock.Unlock()
 			reached[caller] = strings.Join(slices.Sorted(strings.FieldsSeq(out)), " ")
