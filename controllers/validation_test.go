@@ -100,6 +100,7 @@ func TestManagerIsConfinedToHostNamespaces(t *testing.T) {
 	theirs := &corev1.Secret{ObjectMeta: meta}
 	create(t, theirs)
 	require.ErrorContains(t, super.asManager.Patch(t.Context(), theirs, client.RawPatch(types.MergePatchType, []byte(`{"stringData":{"a":"b"}}`))), refusal)
+	require.ErrorContains(t, super.asManager.Delete(t.Context(), theirs), refusal)
 	require.ErrorContains(t, super.asManager.Create(t.Context(), &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: meta.Namespace, Name: "capn-manager"}}), refusal)
 	require.True(t, apierrors.IsForbidden(super.asManager.List(t.Context(), &corev1.SecretList{})))
 }
