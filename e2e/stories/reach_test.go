@@ -41,7 +41,7 @@ type network struct {
 	servers map[string]string
 }
 
-func (n network) observe(t require.TestingT) map[string]string {
+func (n network) observe() map[string]string {
 	var script strings.Builder
 	for name, address := range n.servers {
 		fmt.Fprintf(&script, "(busybox nc -w 3 %s -e /bin/true 2>/dev/null && echo %s) &\n", address, name)
@@ -52,10 +52,12 @@ func (n network) observe(t require.TestingT) map[string]string {
 	for caller, command := range n.callers {
 		calls.Go(func() {
 			out, err := story.Try("", append(slices.Clone(command), "busybox", "sh", "-c", script.String()+"wait")...)
-			assert.NoError(t, err, out) //nolint:testifylint // require must not end another goroutine than the test's
+			if out = strings.Join(slices.Sorted(strings.FieldsSeq(out)), " "); err != nil { // the way to a caller depends on the policies too
+				out = "exec has failed: " + err.Error()
+			}
 			lock.Lock()
 			defer lock.Unlock()
-			reached[caller] = strings.Join(slices.Sorted(strings.FieldsSeq(out)), " ")
+			reached[caller] = out
 		})
 	}
 	calls.Wait()
@@ -77,7 +79,7 @@ func TestWhoReachesWhom(t *testing.T) {
 	}
 	net := survey(t, ours, theirs)
 	awaitTable := func() {
-		story.Eventually(t, "the table holds", func(c *assert.CollectT) { require.Equal(c, whoReachesWhom, net.observe(c)) })
+		story.Eventually(t, "the table holds", func(c *assert.CollectT) { require.Equal(c, whoReachesWhom, net.observe()) })
 	}
 
 	awaitTable()
@@ -89,7 +91,7 @@ func TestWhoReachesWhom(t *testing.T) {
 	for _, policy := range policies.Items {
 		require.NoError(t, ours.Delete(t.Context(), &policy))
 		story.Eventually(t, "the table fails without "+policy.Namespace+"/"+policy.Name, func(c *assert.CollectT) {
-			require.False(c, maps.Equal(whoReachesWhom, net.observe(t)))
+			require.False(c, maps.Equal(whoReachesWhom, net.observe()))
 		})
 		policy.ResourceVersion = ""
 		require.NoError(t, ours.Client.Create(context.Background(), &policy))
