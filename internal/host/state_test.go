@@ -42,8 +42,9 @@ func TestEachTransitionIsStoredAndLoggedOnce(t *testing.T) {
 			api := fake.NewClientBuilder().Build()
 			tenant := Tenant{Client: api, APIReader: api, Namespace: "host"}
 			r, err := tenant.CreateReplica(ctx, &podrender.Machine{
-				APIPod: &corev1.Pod{}, ControllersPod: &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: names.Agent}}}},
-				Service: &corev1.Service{}, Agent: agentconfig.Config{Host: "a", Node: agentconfig.Node{Name: "a"}},
+				APIPod:         &corev1.Pod{Spec: corev1.PodSpec{SecurityContext: &corev1.PodSecurityContext{}}},
+				ControllersPod: &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: names.Agent}}}},
+				Service:        &corev1.Service{}, Agent: agentconfig.Config{Host: "a", Node: agentconfig.Node{Name: "a"}},
 			}, true, "")
 			require.NoError(t, err)
 
