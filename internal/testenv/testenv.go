@@ -2,15 +2,22 @@
 package testenv
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/capn-provider/capn/internal/kubeadm/pki"
@@ -25,7 +32,7 @@ func Path(elements ...string) string {
 // Tool is the path of a program such as etcd.
 func Tool(name string) string { return Path("bin/tools/v1.34.3", name) }
 
-// Start starts an API server, with env's further settings.
+// Start starts an API server, with env's further settings, and waits until it has published its own address.
 func Start(env *envtest.Environment) (*rest.Config, error) {
 	env.BinaryAssetsDirectory, env.ControlPlaneStartTimeout = Tool(""), 2*time.Minute
 	// Unless told, an API server looks for a default route to advertise.
@@ -34,7 +41,27 @@ func Start(env *envtest.Environment) (*rest.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting an API server (run make tools first): %w", err)
 	}
-	return config, nil
+	return config, awaitOwnService(config, env.ControlPlane.GetAPIServer().Configure())
+}
+
+// awaitOwnService waits for the Service "kubernetes" and its EndpointSlice, which an API server creates only after it is ready.
+func awaitOwnService(config *rest.Config, flags *envtest.Arguments) error {
+	api, err := client.New(config, client.Options{})
+	if err != nil {
+		return err
+	}
+	var last client.Object = &discoveryv1.EndpointSlice{}
+	if slices.Contains(flags.Get("endpoint-reconciler-type").Get(nil), "none") {
+		last = &corev1.Service{}
+	}
+	err = wait.PollUntilContextTimeout(context.Background(), 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+		err := api.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: "kubernetes"}, last)
+		return err == nil, client.IgnoreNotFound(err)
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for an API server to publish its address: %w", err)
+	}
+	return nil
 }
 
 // Kubectl runs commands as an administrator.
