@@ -140,7 +140,7 @@ func TestNewMachineAvoidsThoseThatStay(t *testing.T) {
 
 	terms := f.addMember(t).awaitPod(t, names.APIPod).Spec.Affinity.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution
 
-	require.Len(t, terms, 2)
+	require.Len(t, terms, 3, "the replicas' nodes, the staying replicas' nodes, and the replicas' zones")
 	assert.Equal(t, []string{staying.Name}, terms[1].PodAffinityTerm.LabelSelector.MatchExpressions[0].Values)
 }
 
