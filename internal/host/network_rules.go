@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/agentconfig"
 	"github.com/capn-provider/capn/internal/names"
 )
 
@@ -63,15 +64,19 @@ func (t Tenant) superAPIRules(ctx context.Context, platform Platform) ([]egressR
 
 // apiServerPorts returns the ports on which the tenant's API servers listen. They differ during a rollout to another bindPort.
 func (t Tenant) apiServerPorts(ctx context.Context) ([]int32, error) {
-	replicas, err := t.Replicas(ctx, t.Client)
-	var ports []int32
-	for _, r := range replicas {
-		ports = append(ports, r.Rendered.Agent.APIServerPort)
-	}
-	if len(ports) == 0 {
+	records, err := t.records(ctx, t.Client)
+	if len(records) == 0 {
 		return []int32{names.EndpointPort}, err
 	}
-	return ports, err
+	var ports []int32
+	for _, record := range records {
+		var agent agentconfig.Config // every pass asks, so the rendered pods stay undecoded
+		if err := decodeKey(&record, agentconfig.ConfigKey, &agent); err != nil {
+			return nil, describe("decoding", &record, err)
+		}
+		ports = append(ports, agent.APIServerPort)
+	}
+	return ports, nil
 }
 
 // toServices returns one rule for the addresses of Services that all have the same ports.

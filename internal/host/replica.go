@@ -118,18 +118,26 @@ func (t Tenant) findReplica(ctx context.Context, reader client.Reader, machine s
 
 // Replicas returns all the tenant's replicas.
 func (t Tenant) Replicas(ctx context.Context, reader client.Reader) ([]*Replica, error) {
-	var records corev1.ConfigMapList
-	if err := reader.List(ctx, &records, client.InNamespace(t.Namespace), client.HasLabels{infrav1.MachineLabel}); err != nil {
-		return nil, fmt.Errorf("listing machine records: %w", err)
+	records, err := t.records(ctx, reader)
+	if err != nil {
+		return nil, err
 	}
-	replicas := make([]*Replica, len(records.Items))
-	for i := range records.Items {
-		var err error
-		if replicas[i], err = t.load(&records.Items[i]); err != nil {
+	replicas := make([]*Replica, len(records))
+	for i := range records {
+		if replicas[i], err = t.load(&records[i]); err != nil {
 			return nil, err
 		}
 	}
 	return replicas, nil
+}
+
+// records lists the records of the tenant's replicas.
+func (t Tenant) records(ctx context.Context, reader client.Reader) ([]corev1.ConfigMap, error) {
+	var records corev1.ConfigMapList
+	if err := reader.List(ctx, &records, client.InNamespace(t.Namespace), client.HasLabels{infrav1.MachineLabel}); err != nil {
+		return nil, fmt.Errorf("listing machine records: %w", err)
+	}
+	return records.Items, nil
 }
 
 // load decodes a record.
