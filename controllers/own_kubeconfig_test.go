@@ -87,6 +87,23 @@ func TestNamespaceHasFewKubeconfigs(t *testing.T) {
 	awaitReason(t, fifth.nested, infrav1.InvalidConfigurationReason, "may use 4 kubeconfigs")
 }
 
+// With no Cluster, the first four are not connected. A manager that has just started finds running tenants that way too.
+func TestNewTenantTakesNoConnectionFromOneThatHasYetToReconnect(t *testing.T) {
+	t.Parallel()
+	namespace := newNamespace(t)
+	for i := range 4 {
+		name := fmt.Sprint("demo-", i)
+		create(t, &infrav1.NestedCluster{
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Annotations: map[string]string{infrav1.OwnKubeconfigAnnotation: "granted"}},
+			Spec:       placedBy(infrav1.SuperCluster{KubeconfigSecretRef: infrav1.SecretKeyReference{Name: name}}),
+		})
+	}
+
+	fifth := withOwnKubeconfig(t, namespace, "fifth", other.managerKubeconfig(t))
+
+	awaitReason(t, fifth.nested, infrav1.InvalidConfigurationReason, "may use 4 kubeconfigs")
+}
+
 // It is not parallel, because the suite's other cluster can have only one registration.
 func TestTenantChangesFromItsOwnKubeconfigToARegistration(t *testing.T) {
 	m, secret := remoteTenant(t)

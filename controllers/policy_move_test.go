@@ -43,7 +43,7 @@ func TestCopiedTenantIDCancelsNoMove(t *testing.T) {
 
 	consistently(t, func() {
 		other.get(t, target.nested)
-		require.NotContains(t, conditions.GetMessage(target.nested, infrav1.ReadyCondition), "canceled")
+		require.NotContains(t, conditions.GetMessage(target.nested, infrav1.ReadyCondition), "cancel") // Go writes "canceled", and the manager "cancelled"
 	}, other.passesOver(impostor), other.passesOver(target.nested))
 	source.startVolumePods(t, target)
 	target.awaitGate(t, "")

@@ -166,6 +166,19 @@ func TestCopiedTenantIDIsRefused(t *testing.T) {
 	}
 }
 
+// The manager does not look for namespaces in a team's own super cluster, so only the NestedCluster shows that the ID is taken.
+func TestTenantIDInATeamsOwnSuperClusterIsTaken(t *testing.T) {
+	t.Parallel()
+	holder := withOwnKubeconfig(t, newNamespace(t), "demo", other.managerKubeconfig(t)).provision(t)
+
+	f := newCluster(t, newNamespace(t), "demo", infrav1.NestedClusterSpec{TenantID: holder.nested.Spec.TenantID})
+	edit(t, f.nested, func() {
+		metav1.SetMetaDataAnnotation(&f.nested.ObjectMeta, infrav1.NewTenantAnnotation, string(f.nested.UID))
+	})
+
+	awaitReason(t, f.nested, infrav1.TenantIDConflictReason, "spec.tenantID")
+}
+
 func TestHostOutsideATeamsDomainsBlocksNobody(t *testing.T) {
 	t.Parallel()
 	host := freshHost()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
@@ -120,6 +121,27 @@ func TestShippedPrioritiesRankTheManagerThenControlPlanesThenWorkloads(t *testin
 	assert.Greater(t, controlPlane.Value, workload.Value)
 	assert.LessOrEqual(t, controlPlane.Value, int32(0), "an author could preempt Cluster API, or a control plane that has no class")
 	assert.Equal(t, corev1.PreemptNever, *workload.PreemptionPolicy)
+}
+
+func TestShippedManagerRunsWithItsPriority(t *testing.T) {
+	t.Parallel()
+	manager := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "capn-system", Name: "capn-manager"}}
+
+	get(t, manager)
+
+	assert.Equal(t, "capn-manager", manager.Spec.Template.Spec.PriorityClassName)
+}
+
+func TestWorkloadNamespaceGivesContainersDefaultLimits(t *testing.T) {
+	t.Parallel()
+	f := virtualTenantIn(t, newNamespace(t))
+	defaults := &corev1.LimitRange{ObjectMeta: metav1.ObjectMeta{Namespace: f.workloadNamespace().Name, Name: "default"}}
+
+	eventually(t, func(c *assert.CollectT) { get(c, defaults) })
+
+	require.Len(t, defaults.Spec.Limits, 1)
+	assert.Equal(t, "4Gi", defaults.Spec.Limits[0].Default.Memory().String())
+	assert.Equal(t, "16Mi", defaults.Spec.Limits[0].DefaultRequest.Memory().String())
 }
 
 func TestStricterPolicyStopsNoRunningMachine(t *testing.T) {

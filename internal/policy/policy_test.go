@@ -3,6 +3,7 @@ package policy_test
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -91,6 +92,25 @@ func TestDomainsAreMatchedByWholeLabels(t *testing.T) {
 	assert.Len(t, p.CheckEndpoint(ingress, "a.othertenants.example"), 1)
 }
 
+func TestExternalDNSPublishesOnlyTheTenantsOwnHostWithinItsDomains(t *testing.T) {
+	p := with(t, "endpoints: {domains: [tenants.example], annotations: ['*']}")
+
+	for _, key := range []string{"external-dns.alpha.kubernetes.io/hostname", "external-dns.alpha.kubernetes.io/internal-hostname"} {
+		assert.Empty(t, p.CheckAnnotations(map[string]string{key: "a.tenants.example"}, "a.tenants.example"), key)
+		assert.Len(t, p.CheckAnnotations(map[string]string{key: "b.tenants.example"}, "a.tenants.example"), 1, key)
+		assert.Len(t, p.CheckAnnotations(map[string]string{key: "a.other.example"}, "a.other.example"), 1, key)
+	}
+}
+
+func TestProvidersOwnNamespacesAreNoHostNamespaces(t *testing.T) {
+	p := policy.BuiltIn("")
+
+	assert.Empty(t, p.CheckHostNamespace("capn-shop"))
+	for _, name := range []string{"capn-system", "capn-remote"} {
+		assert.Len(t, p.CheckHostNamespace(name), 1, name)
+	}
+}
+
 func TestBuiltInQuotasBoundWhatTenantsShare(t *testing.T) {
 	p := with(t, "workloads: {quota: {pods: 3}}")
 
@@ -100,6 +120,19 @@ func TestBuiltInQuotasBoundWhatTenantsShare(t *testing.T) {
 		assert.Positive(t, limit.Sign(), name)
 	}
 	assert.Equal(t, "500", new(policy.BuiltIn("")).Workloads.Quota.Pods().String(), "one policy must not change another")
+}
+
+func TestBuiltInPolicyBoundsWhatWorkloadsCost(t *testing.T) {
+	rules := policy.BuiltIn("").Workloads
+
+	assert.Equal(t, "64Mi", rules.Syncer.StoredBytes.String())
+	assert.EqualValues(t, 100, rules.Syncer.RequestsPerSecond)
+	assert.Equal(t, "4Gi", rules.DefaultResources.Limits.Memory().String())
+	assert.Equal(t, "16Gi", rules.DefaultResources.Limits.StorageEphemeral().String())
+	assert.Equal(t, time.Hour, rules.DrainPatience.Duration)
+	for _, kind := range []string{"pods", "endpointslices.discovery.k8s.io", "ingresses.networking.k8s.io", "networkpolicies.networking.k8s.io", "poddisruptionbudgets.policy"} {
+		assert.Contains(t, rules.Quota, corev1.ResourceName("count/"+kind))
+	}
 }
 
 func TestOperatorsDefaultResourcesNeverClashWithTheBuiltInOnes(t *testing.T) {

@@ -3,6 +3,7 @@ package operation
 import (
 	"context"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -105,6 +106,24 @@ func TestTurnThatIsNotUsedPassesOn(t *testing.T) {
 
 	require.Equal(t, infrav1.BackingUpReason, b.ask("c").Reason)
 	b.finish(t, nil, "c", "c")
+}
+
+func TestTransferThatNeverFinishesEndsAfterAnHour(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBench(t)
+		endless := func(p *Pass) error {
+			_, err := Await(p, Transfer[bool]{Reason: infrav1.BackingUpReason, Doing: "Saving", Store: &backup.Store{}, Work: func(ctx context.Context) (bool, error) {
+				<-ctx.Done()
+				return false, ctx.Err()
+			}})
+			return err
+		}
+		require.EqualError(t, b.pass("a", endless), "Saving")
+
+		time.Sleep(time.Hour + time.Second)
+
+		require.ErrorContains(t, b.pass("a", endless), "did not end within 60 minutes")
+	})
 }
 
 func TestPanicInAJobIsAnError(t *testing.T) {
