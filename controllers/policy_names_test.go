@@ -179,14 +179,45 @@ func TestTenantIDInATeamsOwnSuperClusterIsTaken(t *testing.T) {
 	awaitReason(t, f.nested, infrav1.TenantIDConflictReason, "spec.tenantID")
 }
 
-func TestHostOutsideATeamsDomainsBlocksNobody(t *testing.T) {
+func TestHostOutsideATeamsDomainsBlocksNoTeamThatHasTheDomain(t *testing.T) {
 	t.Parallel()
-	host := freshHost()
-	exposedIn(t, builtInNamespace(t), "squatter", infrav1.Endpoint{Type: infrav1.EndpointNodePort, Host: host}).provision(t)
+	for named, wanted := range map[infrav1.EndpointType]infrav1.EndpointType{
+		infrav1.EndpointNodePort: infrav1.EndpointIngress, infrav1.EndpointLoadBalancer: infrav1.EndpointLoadBalancer,
+	} {
+		host := freshHost()
+		exposedIn(t, builtInNamespace(t), "squatter", infrav1.Endpoint{Type: named, Host: host}).provision(t)
 
-	owner := exposed(t, infrav1.Endpoint{Type: infrav1.EndpointIngress, Host: host}).provision(t)
+		owner := exposed(t, infrav1.Endpoint{Type: wanted, Host: host}).provision(t)
 
-	super.awaitCondition(t, owner.nested, infrav1.WithinPolicyCondition, infrav1.ReadyReason)
+		super.awaitCondition(t, owner.nested, infrav1.WithinPolicyCondition, infrav1.ReadyReason)
+	}
+}
+
+func TestFirstOfTwoTeamsWithoutTheDomainKeepsAPort(t *testing.T) {
+	t.Parallel()
+	endpoint := infrav1.Endpoint{Type: infrav1.EndpointLoadBalancer, Host: freshHost()}
+	exposedIn(t, builtInNamespace(t), "first", endpoint).provision(t)
+
+	second := exposedIn(t, builtInNamespace(t), "second", endpoint)
+
+	awaitReason(t, second.nested, infrav1.InvalidConfigurationReason, "another tenant has this host name")
+}
+
+// The team can write anything in that cluster, so the manager cannot tell such a tenant from one that was never allowed the host.
+func TestTeamsOwnSuperClusterHoldsAHostOnlyWithinItsDomains(t *testing.T) {
+	t.Parallel()
+	namespace := newNamespace(t)
+	create(t, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "own"}, Data: other.managerKubeconfig(t)})
+	spec := placedBy(infrav1.SuperCluster{KubeconfigSecretRef: infrav1.SecretKeyReference{Name: "own"}})
+	spec.Endpoint = infrav1.Endpoint{Type: infrav1.EndpointIngress, Host: freshHost()}
+	newCluster(t, namespace, "demo", spec).provision(t)
+	awaitReason(t, exposed(t, spec.Endpoint).nested, infrav1.InvalidConfigurationReason, "another tenant has this host name")
+
+	spec.Endpoint.Host = freshHost()
+	newCluster(t, namespace, "second", spec).provision(t)
+	super.setPolicy(t, namespace, ownKubeconfigs)
+
+	exposed(t, spec.Endpoint).provision(t)
 }
 
 func TestHostStaysTakenWhileItsSuperClusterIsAway(t *testing.T) {

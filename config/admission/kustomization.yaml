@@ -4,3 +4,4 @@ resources:
   - decodable-kubeadm.yaml
   - immutable-machines.yaml
   - move.yaml
+  - status.yaml

@@ -37,16 +37,20 @@ func hostTakenForNewcomer(ctx context.Context, s *scope.Tenant, claim host.Claim
 			endpoint.Annotations = nil
 		}
 		if rival, conflicts := claim.Against(host.NewClaim(endpoint, address), other.Namespace); conflicts {
+			// In a super cluster of its own, a team can write the record that its host name was allowed.
+			rival.OnlyNamesHost = rival.OnlyNamesHost || other.Spec.SuperCluster.KubeconfigSecretRef.Name != ""
 			rivals = append(rivals, rival)
 		}
 	}
 	return anyPrevails(ctx, s, claim, rivals)
 }
 
-// anyPrevails passes over a rival that has only named the host, outside its policy's domains. Any author can do that.
+// anyPrevails reports whether one of the rivals keeps the host from this tenant. Any author can name a host outside its
+// policy's domains, so such a rival gives way to a tenant that is entitled to the name.
 func anyPrevails(ctx context.Context, s *scope.Tenant, claim host.Claim, rivals []host.Rival) (bool, error) {
+	entitled := claim.WholeName() || s.Policy.InDomains(claim.Host)
 	for _, rival := range rivals {
-		if !rival.OnlyNamesHost {
+		if !entitled || !rival.OnlyNamesHost {
 			return true, nil
 		}
 		if rules, err := s.PolicyOf(ctx, rival.Team); err != nil || rules.InDomains(claim.Host) {

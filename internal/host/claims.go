@@ -49,15 +49,17 @@ func NewClaim(endpoint infrav1.Endpoint, address clusterv1.APIEndpoint) Claim {
 type Rival struct {
 	// Team is the namespace of its NestedCluster.
 	Team string
-	// OnlyNamesHost is true if we would route or publish the whole host name, and the rival only has a port there.
+	// OnlyNamesHost is true if nothing shows that the rival was allowed the name, as when it only has a port there.
 	OnlyNamesHost bool
 }
 
+// WholeName reports whether the endpoint has its host name routed or published, and so needs more than one port of it.
+func (c Claim) WholeName() bool { return !strings.Contains(c.value, "-") }
+
 // Against reports whether another team's claim conflicts with this one.
 func (c Claim) Against(other Claim, team string) (_ Rival, conflicts bool) {
-	wholeName := func(claim Claim) bool { return !strings.Contains(claim.value, "-") }
 	samePort := c.value == other.value && !strings.HasSuffix(c.value, "-any")
-	return Rival{Team: team, OnlyNamesHost: wholeName(c) && !wholeName(other)}, c.Host != "" && c.key == other.key && (wholeName(c) || wholeName(other) || samePort)
+	return Rival{Team: team, OnlyNamesHost: !other.WholeName()}, c.Host != "" && c.key == other.key && (c.WholeName() || other.WholeName() || samePort)
 }
 
 // AdmittedIn reports whether the namespace has been allowed this very endpoint.
