@@ -115,11 +115,6 @@ func TestEncryptedTenantIsRestoredFromTheBucketAlone(t *testing.T) {
 	tenant.Start(t, 1)
 	tenant.Kubectl(t, "create", "secret", "generic", "precious", "--from-literal=k=v")
 	const bootstrapToken = "abcdef.0123456789abcdef"
-	// The controller manager deletes the token of a ServiceAccount that it has not created yet.
-	story.Eventually(t, "the default ServiceAccount exists", func(c *assert.CollectT) {
-		_, err := tenant.API.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(t.Context(), "default", metav1.GetOptions{})
-		require.NoError(c, err)
-	})
 	story.Run(t, `---
 {apiVersion: v1, kind: Secret, type: kubernetes.io/service-account-token, metadata: {name: legacy, annotations: {kubernetes.io/service-account.name: default}}}
 ---

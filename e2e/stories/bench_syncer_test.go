@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
@@ -38,7 +39,13 @@ type syncerBench struct {
 }
 
 func TestBenchSyncer(t *testing.T) {
-	tenant := story.NewTenant(t, "bench", 2).WithWorkers(t, 1, story.Version).Start(t, 1)
+	tenant := story.NewTenant(t, "bench", 2).WithWorkers(t, 1, story.Version)
+	// The built-in policy has no room for a burst, and its rate limit would be all that is measured.
+	tenant.SetPolicy(t, tenant.Namespace, infrav1.PolicyRules{Workloads: infrav1.WorkloadPolicy{
+		Quota:  corev1.ResourceList{"pods": resource.MustParse("10k"), "count/pods": resource.MustParse("10k"), "secrets": resource.MustParse("10k")},
+		Syncer: infrav1.SyncerPolicy{RequestsPerSecond: 10_000},
+	}})
+	tenant.Start(t, 1)
 	worker := tenant.ConvergeWorkers(t)[0]
 	config, err := clientcmd.BuildConfigFromFlags("", tenant.Sandbox.Kubeconfig())
 	require.NoError(t, err)

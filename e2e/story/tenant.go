@@ -125,13 +125,18 @@ func (n *Tenant) Create(t *testing.T) {
 	}
 }
 
-// Start creates the tenant with so many replicas, waits until it is available and logs in.
+// Start creates the tenant with so many replicas, waits until it is available and logs in. It also waits for the
+// ServiceAccount that pods and tokens need, which the controller manager may create after Cluster API is content.
 func (n *Tenant) Start(t *testing.T, replicas int32) *Tenant {
 	t.Helper()
 	n.ControlPlane.Spec.Replicas = &replicas
 	n.Create(t)
 	n.Converge(t)
 	n.Login(t)
+	Eventually(t, "the default ServiceAccount exists", func(c *assert.CollectT) {
+		_, err := n.API.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(t.Context(), "default", metav1.GetOptions{})
+		require.NoError(c, err)
+	})
 	return n
 }
 
