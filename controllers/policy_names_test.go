@@ -215,8 +215,14 @@ func TestTeamsOwnSuperClusterHoldsAHostOnlyWithinItsDomains(t *testing.T) {
 
 	spec.Endpoint.Host = freshHost()
 	newCluster(t, namespace, "second", spec).provision(t)
+	second := spec.Endpoint
+	spec.Endpoint.Host = freshHost()
+	disguised := newCluster(t, namespace, "third", spec).provision(t).nested
+	edit(t, disguised, func() { disguised.Spec.SuperCluster.Name = "unregistered" })
+	edit(t, disguised, func() { disguised.Spec.SuperCluster.KubeconfigSecretRef = infrav1.SecretKeyReference{} })
 	super.setPolicy(t, namespace, ownKubeconfigs)
 
+	exposed(t, second).provision(t)
 	exposed(t, spec.Endpoint).provision(t)
 }
 

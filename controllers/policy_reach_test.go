@@ -17,20 +17,37 @@ import (
 	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
-func TestPauseHoldsOffNoPolicy(t *testing.T) {
+func TestAuthorHoldsOffNoPolicy(t *testing.T) {
 	t.Parallel()
-	for way, pause := range map[string]func(*testing.T, *fixture){
-		"Cluster": func(t *testing.T, f *fixture) { f.setPaused(t, super, true) },
-		"NestedCluster": func(t *testing.T, f *fixture) {
-			edit(t, f.nested, func() { metav1.SetMetaDataAnnotation(&f.nested.ObjectMeta, clusterv1.PausedAnnotation, "") })
+	annotate := func(t *testing.T, f *fixture, key string) {
+		edit(t, f.nested, func() { metav1.SetMetaDataAnnotation(&f.nested.ObjectMeta, key, "") })
+	}
+	pause := func(t *testing.T, f *fixture) {
+		f.setPaused(t, super, true)
+		super.awaitCondition(t, f.nested, clusterv1.PausedCondition, clusterv1.PausedReason)
+	}
+	for way, holdOff := range map[string]func(*testing.T, *fixture){
+		"a paused Cluster": pause,
+		"a paused NestedCluster": func(t *testing.T, f *fixture) {
+			annotate(t, f, clusterv1.PausedAnnotation)
+			super.awaitCondition(t, f.nested, clusterv1.PausedCondition, clusterv1.PausedReason)
+		},
+		"a NestedCluster that is managed elsewhere": func(t *testing.T, f *fixture) { annotate(t, f, clusterv1.ManagedByAnnotation) },
+		"a deleted NestedCluster": func(t *testing.T, f *fixture) {
+			remove(t, f.nested)
+			awaitReason(t, f.nested, infrav1.DeletingReason, "still uses this object")
+		},
+		"a paused and deleted NestedCluster": func(t *testing.T, f *fixture) {
+			pause(t, f)
+			remove(t, f.nested)
 		},
 	} {
 		t.Run(way, func(t *testing.T) {
+			t.Parallel()
 			f := virtualTenantIn(t, newNamespace(t))
 			f.addMachine(t).run(t)
 			f.awaitSyncer(t)
-			pause(t, f)
-			super.awaitCondition(t, f.nested, clusterv1.PausedCondition, clusterv1.PausedReason)
+			holdOff(t, f)
 
 			super.setPolicy(t, f.nested.Namespace, rulesFrom(t, "{trustedTenants: true, hostNamespace: {quota: {pods: 9}}, workloads: {quota: {pods: 8}, endpointRanges: [192.0.2.0/25]}}"))
 

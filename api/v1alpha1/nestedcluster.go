@@ -204,6 +204,10 @@ type NestedClusterStatus struct {
 	// +optional
 	Policy string `json:"policy,omitempty"`
 
+	// superCluster names the NestedSuperCluster in which the manager has found the tenant.
+	// +optional
+	SuperCluster string `json:"superCluster,omitempty"`
+
 	// workloadNamespace is the namespace in the super cluster that holds the pods of Virtual workers.
 	// +optional
 	WorkloadNamespace string `json:"workloadNamespace,omitempty"`

@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"sigs.k8s.io/cluster-api/util"
-	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -39,13 +38,11 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		r.Remotes.Forget(req.NamespacedName)
 		r.lifecycles.Delete(req.NamespacedName)
 		return ctrl.Result{}, nil
-	case annotations.IsExternallyManaged(nested):
-		return ctrl.Result{}, nil
 	}
 	s := &scope.Tenant{Provider: r.Provider, NestedCluster: nested}
 	defer r.logTransition(ctx, s)
 	return scope.Frame[*scope.Tenant]{
-		FindOwners: scope.FindOwnerCluster, WhilePaused: reconcilePaused, Prepare: ensureIdentity, Reconcile: r.reconcile,
+		FindOwners: scope.FindOwnerCluster, WhileHandedOver: keepOnlyLimits, WhilePaused: reconcilePaused, Prepare: ensureIdentity, Reconcile: r.reconcile,
 	}.Run(ctx, s, nested)
 }
 

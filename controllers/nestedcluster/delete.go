@@ -63,7 +63,8 @@ func cleanUp(ctx context.Context, s *scope.Tenant) error {
 	}
 	switch decision.action {
 	case awaitClusterDeletion:
-		return stillInUse(s)
+		_, err := keepLimits(ctx, s)
+		return requeue.Gravest(stillInUse(s).After(requeue.ForUser), err)
 	case awaitMachineDeletion:
 		if machinesErr != nil {
 			return machinesErr
@@ -105,7 +106,7 @@ func reportLeft(s *scope.Tenant, why string) {
 }
 
 // stillInUse explains why a NestedCluster that was deleted without its Cluster stays.
-func stillInUse(s *scope.Tenant) error {
+func stillInUse(s *scope.Tenant) *health.Finding {
 	first := ""
 	if s.OwnKubeconfig() && !s.Policy.SuperClusters.OwnKubeconfigs {
 		first = "The new object would be refused its kubeconfig, so first have the operator set superClusters.ownKubeconfigs. "

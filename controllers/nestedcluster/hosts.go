@@ -38,11 +38,18 @@ func hostTakenForNewcomer(ctx context.Context, s *scope.Tenant, claim host.Claim
 		}
 		if rival, conflicts := claim.Against(host.NewClaim(endpoint, address), other.Namespace); conflicts {
 			// In a super cluster of its own, a team can write the record that its host name was allowed.
-			rival.OnlyNamesHost = rival.OnlyNamesHost || other.Spec.SuperCluster.KubeconfigSecretRef.Name != ""
+			rival.OnlyNamesHost = rival.OnlyNamesHost || mayBeInOwnSuperCluster(other)
 			rivals = append(rivals, rival)
 		}
 	}
 	return anyPrevails(ctx, s, claim, rivals)
+}
+
+// mayBeInOwnSuperCluster reports whether the tenant may run where its team can write anything. An author can replace the
+// kubeconfig by any name, so the name counts only once the manager has found the tenant there.
+func mayBeInOwnSuperCluster(nested *infrav1.NestedCluster) bool {
+	placed := nested.Spec.SuperCluster
+	return placed.KubeconfigSecretRef.Name != "" || placed.Name != nested.Status.SuperCluster
 }
 
 // anyPrevails reports whether one of the rivals keeps the host from this tenant. Any author can name a host outside its

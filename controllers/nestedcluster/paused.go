@@ -23,8 +23,8 @@ import (
 // of keeping static pods running, and the operator's limits. No machine joins or leaves, and no data is deleted.
 func reconcilePaused(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) {
 	nested := s.NestedCluster
-	exists := s.Cluster != nil && nested.DeletionTimestamp.IsZero()
-	if exists && isMoveTarget(s) {
+	deleting := !nested.DeletionTimestamp.IsZero()
+	if s.Cluster != nil && !deleting && isMoveTarget(s) {
 		receive := receiveMove
 		if s.Remote() {
 			receive = reachMovedTenant
@@ -35,10 +35,13 @@ func reconcilePaused(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) 
 		})
 	}
 	s.Transfers.Forget(s.Owner())
-	if !exists || !s.Provisioned() {
+	if s.Cluster == nil || !s.Provisioned() {
 		return ctrl.Result{}, nil
 	}
 	return report.PatchAfter(ctx, s.Client, nested, func() (ctrl.Result, error) {
+		if deleting {
+			return keepLimits(ctx, s)
+		}
 		if !s.ClusterPaused() {
 			blockErr := blockMove(ctx, s)
 			result, err := keepLimits(ctx, s)
@@ -84,18 +87,6 @@ func repairWhilePaused(ctx context.Context, s *scope.Tenant) error {
 		return err
 	}
 	return keepVotersRunning(ctx, s)
-}
-
-// keepLimits applies the policy to a paused tenant. Any author can pause one, and must not escape the operator that way.
-func keepLimits(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) {
-	if runs, err := runsHere(ctx, s); !runs {
-		return requeue.For(err)
-	}
-	s.NestedCluster.Status.Policy = s.Policy.Name
-	isolationErr := ensureIsolation(ctx, s)
-	result, syncerErr := reconcileSyncer(ctx, s)
-	_, reportErr := reportPolicy(ctx, s)
-	return result, errors.Join(isolationErr, syncerErr, reportErr)
 }
 
 // runsHere connects to the super cluster, and reports whether this manager may run the tenant's pods.

@@ -111,6 +111,7 @@ func keepPlacement(ctx context.Context, s *scope.Tenant) error {
 	if err := writePlacement(ctx, s); err != nil || s.Registration == nil {
 		return err
 	}
+	s.NestedCluster.Status.SuperCluster = s.Registration.Name
 	return holdSecret(ctx, s, "")
 }
 

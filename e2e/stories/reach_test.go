@@ -91,7 +91,9 @@ func TestWhoReachesWhom(t *testing.T) {
 	for _, policy := range policies.Items {
 		require.NoError(t, ours.Delete(t.Context(), &policy))
 		story.Eventually(t, "the table fails without "+policy.Namespace+"/"+policy.Name, func(c *assert.CollectT) {
-			require.False(c, maps.Equal(whoReachesWhom, net.observe()))
+			for range 2 { // one call that fails by chance proves nothing
+				require.False(c, maps.Equal(whoReachesWhom, net.observe()))
+			}
 		})
 		policy.ResourceVersion = ""
 		require.NoError(t, ours.Client.Create(context.Background(), &policy))

@@ -785,6 +785,10 @@ spec:
                 description: policy names the NestedPolicy that applies to the tenant,
                   or is built-in.
                 type: string
+              superCluster:
+                description: superCluster names the NestedSuperCluster in which the
+                  manager has found the tenant.
+                type: string
               workloadNamespace:
                 description: workloadNamespace is the namespace in the super cluster
                   that holds the pods of Virtual workers.

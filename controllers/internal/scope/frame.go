@@ -4,6 +4,7 @@ import (
 	"context"
 
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
+	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/paused"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -32,6 +33,9 @@ func (s *Tenant) tenant() *Tenant { return s }
 type Frame[S Scope] struct {
 	// FindOwners fills in the scope's Cluster, if it exists.
 	FindOwners func(context.Context, S) error
+	// WhileHandedOver, which may be nil, runs instead of the rest while clusterctl is moving the object away, or the
+	// object is marked as externally managed. Without it, only the first of those keeps the object from being reconciled.
+	WhileHandedOver func(context.Context, S) (ctrl.Result, error)
 	// WhilePaused runs instead of the rest while the Cluster or the object is paused.
 	WhilePaused func(context.Context, S) (ctrl.Result, error)
 	// Prepare, which may be nil, stores what must be on the object before anything is created, such as a finalizer.
@@ -44,7 +48,7 @@ type Frame[S Scope] struct {
 // Run reconciles the object, unless it is another manager's or clusterctl is moving it away.
 func (f Frame[S]) Run(ctx context.Context, s S, object paused.ConditionSetter) (ctrl.Result, error) {
 	tenant := s.tenant()
-	if !tenant.Watches(object) || DeletedForMove(object) {
+	if !tenant.Watches(object) || DeletedForMove(object) && f.WhileHandedOver == nil {
 		return ctrl.Result{}, nil
 	}
 	if err := f.FindOwners(ctx, s); err != nil {
@@ -53,6 +57,9 @@ func (f Frame[S]) Run(ctx context.Context, s S, object paused.ConditionSetter) (
 	tenant.controller = objects.Kind(object)
 	defer tenant.Disconnect()
 
+	if f.WhileHandedOver != nil && (DeletedForMove(object) || annotations.IsExternallyManaged(object)) {
+		return f.WhileHandedOver(ctx, s)
+	}
 	switch isPaused, written, err := paused.EnsurePausedCondition(ctx, tenant.Client, tenant.Cluster, object); {
 	case err != nil:
 		return ctrl.Result{}, err
