@@ -10,7 +10,6 @@ import (
 	"io"
 	"path"
 	"regexp"
-	"strings"
 	"testing"
 	"time"
 
@@ -44,7 +43,7 @@ func TestBackupAndRestore(t *testing.T) {
 		tenant.Client.Create(t.Context(), bucket.Secret(tenant.Namespace, "wrong", "wrong"))))
 	tenant.Fill(t, 20)
 	tenant.Kubectl(t, "create", "configmap", "before")
-	token := strings.TrimSpace(tenant.Kubectl(t, "create", "token", "default", "--duration=2h"))
+	token := tenant.Token(t, "--duration=2h")
 	backup := backUp(t, tenant, "good", bucket.Store, infrav1.ReadyReason)
 	t.Logf("the backup has %d MB", backup.Status.Bytes/1e6)
 

@@ -89,7 +89,7 @@ func runningPodsOf(t *testing.T, tenant *story.Tenant) sets.Set[string] {
 // requireStranger checks that one tenant's client certificate and token work there, and not in the other.
 func requireStranger(t *testing.T, from, to *story.Tenant) {
 	t.Helper()
-	token := strings.TrimSpace(from.Kubectl(t, "create", "token", "default"))
+	token := from.Token(t)
 	for name, present := range map[string]func(*rest.Config){
 		"certificate": func(config *rest.Config) { config.CertData, config.KeyData = from.Config.CertData, from.Config.KeyData },
 		"token":       func(config *rest.Config) { config.BearerToken = token },

@@ -40,7 +40,7 @@ func TestOwnCAAndRetainedDataAreAdopted(t *testing.T) {
 	require.NoError(t, err, "a client that trusts only the root")
 	require.NoError(t, conn.Close())
 	tenant.Kubectl(t, "create", "configmap", "heirloom", "--from-literal=since=ever")
-	token := tenant.Kubectl(t, "create", "token", "default")
+	token := tenant.Token(t)
 
 	tenant.DeleteCluster(t)
 	assert.Empty(t, tenant.Pods(t))

@@ -90,7 +90,7 @@ func TestKubeadmSettingsTakeEffect(t *testing.T) {
 		assert.NotContains(t, stored, "plain-text")
 	})
 	t.Run("the first issuer signs, and the second stays text", func(t *testing.T) {
-		claims, err := base64.RawURLEncoding.DecodeString(strings.Split(tenant.Kubectl(t, "create", "token", "default"), ".")[1])
+		claims, err := base64.RawURLEncoding.DecodeString(strings.Split(tenant.Token(t), ".")[1])
 		require.NoError(t, err)
 		assert.Contains(t, string(claims), `"iss":"https://z.example.com"`)
 		assert.Contains(t, string(claims), `"https://b.example.com/$(CAPN_POD_IP)"`, "every issuer is an audience")

@@ -125,18 +125,13 @@ func (n *Tenant) Create(t *testing.T) {
 	}
 }
 
-// Start creates the tenant with so many replicas, waits until it is available and logs in. It also waits for the
-// ServiceAccount that pods and tokens need, which the controller manager may create after Cluster API is content.
+// Start creates the tenant with so many replicas, waits until it is available and logs in.
 func (n *Tenant) Start(t *testing.T, replicas int32) *Tenant {
 	t.Helper()
 	n.ControlPlane.Spec.Replicas = &replicas
 	n.Create(t)
 	n.Converge(t)
 	n.Login(t)
-	Eventually(t, "the default ServiceAccount exists", func(c *assert.CollectT) {
-		_, err := n.API.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(t.Context(), "default", metav1.GetOptions{})
-		require.NoError(c, err)
-	})
 	return n
 }
 
@@ -165,6 +160,16 @@ func (n *Tenant) KubectlCommand(args ...string) []string {
 // Kubectl runs kubectl against the tenant.
 func (n *Tenant) Kubectl(t require.TestingT, args ...string) string {
 	return Run(t, "", n.KubectlCommand(args...)...)
+}
+
+// Token returns a token of the default ServiceAccount. It waits for that account, which the controller manager may create
+// after Cluster API has found the tenant available.
+func (n *Tenant) Token(t *testing.T, flags ...string) (token string) {
+	t.Helper()
+	Eventually(t, "the default ServiceAccount has a token", func(c *assert.CollectT) {
+		token = strings.TrimSpace(n.Kubectl(c, append([]string{"create", "token", "default"}, flags...)...))
+	})
+	return token
 }
 
 // Scale asks for so many replicas.
