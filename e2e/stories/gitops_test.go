@@ -73,6 +73,7 @@ func TestManifestsAndBackupsNeverDisturbATenant(t *testing.T) {
 
 		story.Run(t, "cd "+t.TempDir()+" && "+strings.Split(tenant.Readiness(t), "\n")[1], "sh")
 
+		tenant.AwaitReadiness(t, "Ready: ") // a deletion before the end of the adoption would rightly leave the tenant
 		assert.Equal(t, machines, tenant.Converge(t))
 	})
 
