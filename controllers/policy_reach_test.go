@@ -62,6 +62,24 @@ func TestAuthorHoldsOffNoPolicy(t *testing.T) {
 	}
 }
 
+func TestPauseBringsBackNothingThatADeletionHasStopped(t *testing.T) {
+	t.Parallel()
+	f := virtualTenantIn(t, newNamespace(t))
+	f.addMachine(t).run(t)
+	f.awaitSyncer(t)
+	f.setPaused(t, super, true)
+	super.awaitCondition(t, f.nested, clusterv1.PausedCondition, clusterv1.PausedReason)
+	edit(t, f.cluster, func() { f.cluster.Finalizers = []string{"example.com/test"} })
+	remove(t, f.cluster)
+	remove(t, f.nested)
+	syncer := &appsv1.Deployment{ObjectMeta: f.inHost(names.Syncer)}
+	consistently(t, func() { get(t, syncer) }, super.passesOver(f.nested)) // until no pass is left that began before the deletion
+
+	remove(t, syncer)
+
+	consistently(t, func() { require.True(t, absent(syncer)) }, super.passesOver(f.nested))
+}
+
 func TestTeamHasNoMoreTenantsThanItsPolicyAllows(t *testing.T) {
 	t.Parallel()
 	namespace := namespaceWith(t, infrav1.PolicyRules{MaxTenants: new(int32(2))})

@@ -14,6 +14,9 @@ import (
 // keepLimits applies the policy to a running tenant that gets no full reconciliation, because it is paused or its
 // NestedCluster waits to be deleted. Any author can bring that about, and must not escape the operator that way.
 func keepLimits(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) {
+	if s.ClusterDeleting() && !s.NestedCluster.DeletionTimestamp.IsZero() {
+		return ctrl.Result{}, nil // the deletion may have begun, and what it has stopped must not come back
+	}
 	if runs, err := runsHere(ctx, s); !runs {
 		return requeue.For(err)
 	}
