@@ -47,7 +47,7 @@ func startProgram(t *testing.T) (pid int, stop func()) {
 	manifest, err := os.ReadFile(testenv.Path("config/manager/manager.yaml"))
 	require.NoError(t, err)
 	cmd := exec.Command(testenv.Path("bin/capn"), "manager", "--kubeconfig", kubeconfig, "--agent-image=example.com/capn:v1", "--etcd-upkeep-period=24h",
-		"--health-addr=0", "--insecure-diagnostics", "--diagnostics-address="+diagnostics, "--profiler-address=127.0.14.1:6060")
+		"--starts-per-node=0", "--health-addr=0", "--insecure-diagnostics", "--diagnostics-address="+diagnostics, "--profiler-address=127.0.14.1:6060")
 	cmd.Env = []string{"GOGC=" + string(regexp.MustCompile(`GOGC, value: "(\d+)"`).FindSubmatch(manifest)[1])}
 	require.NoError(t, cmd.Start(), "run make build first")
 	stop = func() { _, _ = cmd.Process.Kill(), cmd.Wait() }

@@ -149,6 +149,8 @@ type managerSettings struct {
 	clock     clock.PassiveClock
 	// maintenancePeriod is an hour by default, so that no etcd is looked at during a run.
 	maintenancePeriod time.Duration
+	// startsPerNode is no limit by default, since most tests' tenants never finish starting.
+	startsPerNode int
 }
 
 // replaceManager stops the shared manager until the test ends, and runs one with these settings for a new namespace,
@@ -186,7 +188,7 @@ func (s *site) startManager(t require.TestingT, settings managerSettings) {
 		Local:            &supercluster.Cluster{ID: id, Client: &s.writes, APIReader: mgr.GetAPIReader(), Tunnels: tunnels(config)},
 		Remotes:          &supercluster.Pool{Slots: 4, Tune: func(config *rest.Config) { config.QPS = -1 }, Tunnels: tunnels},
 		ManagerNamespace: "capn-system", AgentImage: "example.com/capn:v1.2.3", PullSecrets: []client.ObjectKey{operatorPullSecret},
-		MoveSourceURL: "https://" + address(s.config), PlatformIdentity: backup.NewPlatformIdentity("http://127.0.0.1:9"),
+		MoveSourceURL: "https://" + address(s.config), PlatformIdentity: backup.NewPlatformIdentity("http://127.0.0.1:9"), StartsPerNode: settings.startsPerNode,
 	}
 	require.NoError(t, controllers.Setup(ctx, mgr, provider, controllers.Options{
 		ClusterWorkers: 8, MachineWorkers: 8, DataWorkers: 8, MinBackoff: 5 * time.Millisecond, MaxBackoff: 200 * time.Millisecond,

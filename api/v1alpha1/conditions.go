@@ -50,6 +50,7 @@ const (
 // Reasons of a NestedCluster's Ready condition.
 const (
 	WaitingForClusterReason     = "WaitingForCluster"
+	WaitingToStartReason        = "WaitingToStart"
 	HostNamespaceConflictReason = "HostNamespaceConflict"
 	HostNamespaceLostReason     = "HostNamespaceLost"
 	KeysConflictReason          = "KeysConflict"

@@ -24,6 +24,7 @@ import (
 type reconciler struct {
 	*scope.Provider
 	connectivity connectivityCache
+	starts       startQueue
 	// lifecycles holds the state in which each NestedCluster's tenant was last found, by the object's key.
 	lifecycles sync.Map
 }
@@ -37,6 +38,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	case nested == nil:
 		r.Remotes.Forget(req.NamespacedName)
 		r.lifecycles.Delete(req.NamespacedName)
+		r.leaveStartQueue(req.NamespacedName)
 		return ctrl.Result{}, nil
 	}
 	s := &scope.Tenant{Provider: r.Provider, NestedCluster: nested}
@@ -59,7 +61,7 @@ func (r *reconciler) reconcile(ctx context.Context, s *scope.Tenant) (ctrl.Resul
 	// Once these steps have passed, the tenant's machines may run.
 	if outcome := scope.Run(ctx, s,
 		awaitCluster, findPolicy, connectAndHoldKubeconfig, findOwnNamespace, keepPlacement, ensureHostNamespace, ensureInfrastructure,
-		copyVolumes, adopt, awaitInitialRestore, reconcileStop,
+		copyVolumes, adopt, awaitInitialRestore, reconcileStop, r.awaitTurnToStart,
 	); outcome != nil {
 		return report.Ready(s.Recorder, nested, outcome)
 	}

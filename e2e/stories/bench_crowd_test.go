@@ -3,7 +3,6 @@
 package stories
 
 import (
-	"flag"
 	"fmt"
 	"testing"
 	"time"
@@ -14,39 +13,15 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/capn-provider/capn/e2e/story"
 )
-
-var benchDense = flag.Bool("bench.dense", true, "give the twenty tenants slower leases and readiness probes than kubeadm's")
-
-const denseSpec = `
-clusterConfiguration:
-  controllerManager:
-    extraArgs: &leases
-      - {name: leader-elect-lease-duration, value: 60s}
-      - {name: leader-elect-renew-deadline, value: 50s}
-      - {name: leader-elect-retry-period, value: 10s}
-  scheduler: {extraArgs: *leases}
-initConfiguration: {patches: {directory: /etc/kubernetes/patches}}
-joinConfiguration: {patches: {directory: /etc/kubernetes/patches}}
-files:
-  - path: /etc/kubernetes/patches/etcd+json.yaml
-    content: &probes "[{op: add, path: /spec/containers/0/readinessProbe/periodSeconds, value: 10}]"
-  - {path: /etc/kubernetes/patches/kube-apiserver+json.yaml, content: *probes}
-  - {path: /etc/kubernetes/patches/kube-scheduler+json.yaml, content: *probes}
-`
 
 // TestBenchTwentyAtOnce counts the restarts of every pod, the managers' too.
 func TestBenchTwentyAtOnce(t *testing.T) {
 	var tenants []*story.Tenant
 	for range 20 {
-		tenant := story.NewTenant(t, "crowd", 0)
-		if *benchDense {
-			require.NoError(t, yaml.UnmarshalStrict([]byte(denseSpec), &tenant.ControlPlane.Spec.KubeadmConfigSpec))
-		}
-		tenants = append(tenants, tenant)
+		tenants = append(tenants, story.NewTenant(t, "crowd", 0))
 	}
 	began := time.Now()
 	for _, tenant := range tenants {
@@ -61,7 +36,7 @@ func TestBenchTwentyAtOnce(t *testing.T) {
 	for _, tenant := range tenants {
 		tenant.Converge(t)
 	}
-	t.Logf("20 tenants Available after %.0f s, with -bench.dense=%t", time.Since(began).Seconds(), *benchDense)
+	t.Logf("20 tenants Available after %.0f s", time.Since(began).Seconds())
 }
 
 func assertUndisturbed(t *testing.T, tenants []*story.Tenant) {

@@ -101,6 +101,18 @@ func anonymousMiB(t *testing.T, pid int) float64 {
 	return kibibytes / 1024
 }
 
+// cpuTime returns how long the process has run on a CPU, in user and kernel mode.
+func cpuTime(t *testing.T, pid int) time.Duration {
+	const tick = 10 * time.Millisecond // the unit of /proc
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	require.NoError(t, err)
+	fields := strings.Fields(string(stat))
+	user, userErr := strconv.Atoi(fields[13])
+	kernel, kernelErr := strconv.Atoi(fields[14])
+	require.NoError(t, errors.Join(userErr, kernelErr))
+	return time.Duration(user+kernel) * tick
+}
+
 // pidsOf finds the processes of the pods' containers by their cgroups.
 func pidsOf(t *testing.T, pods []corev1.Pod) map[string]int {
 	files, err := filepath.Glob("/proc/[0-9]*/cgroup")

@@ -35,11 +35,29 @@ func (t Tenant) Zones(ctx context.Context, placement infrav1.Placement) ([]strin
 	zones := sets.New[string]()
 	for _, node := range nodes.Items {
 		_, tainted := scheduling.FindMatchingUntoleratedTaint(klog.FromContext(ctx), node.Spec.Taints, placement.Tolerations, repels, false)
-		if zone := node.Labels[corev1.LabelTopologyZone]; zone != "" && !tainted && !node.Spec.Unschedulable && readiness(&node) == corev1.ConditionTrue {
+		if zone := node.Labels[corev1.LabelTopologyZone]; zone != "" && !tainted && usable(&node) {
 			zones.Insert(zone)
 		}
 	}
 	return sets.List(zones), nil
+}
+
+// UsableNodes counts the super cluster's nodes that are ready and not cordoned.
+func (t Tenant) UsableNodes(ctx context.Context) (count int, _ error) {
+	var nodes corev1.NodeList
+	if err := t.Client.List(ctx, &nodes, client.UnsafeDisableDeepCopy); err != nil {
+		return 0, fmt.Errorf("listing the super cluster's nodes: %w", err)
+	}
+	for i := range nodes.Items {
+		if usable(&nodes.Items[i]) {
+			count++
+		}
+	}
+	return count, nil
+}
+
+func usable(node *corev1.Node) bool {
+	return !node.Spec.Unschedulable && readiness(node) == corev1.ConditionTrue
 }
 
 func readiness(node *corev1.Node) corev1.ConditionStatus {

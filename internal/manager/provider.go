@@ -37,6 +37,7 @@ func (o *Options) newProvider(ctx context.Context, mgr ctrl.Manager) (_ *control
 		MoveSourceURL:    o.moveSourceURL,
 		PlatformIdentity: backup.NewPlatformIdentity(""),
 		WatchFilter:      o.watchFilter,
+		StartsPerNode:    o.startsPerNode,
 	}
 	if err := move.CheckServer(o.moveSourceURL); err != nil && o.moveSourceURL != "" {
 		return nil, fmt.Errorf("--move-source-url: %w", err)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 )
@@ -21,6 +22,9 @@ const (
 type healthPaths struct {
 	live, ready string
 	https       bool
+	// readySeconds is the period of a static pod's readiness probe. With startsReady, its startup probe waits for readiness.
+	readySeconds int32
+	startsReady  bool
 }
 
 func httpProbe(path string, https bool, port intstr.IntOrString, periodSeconds, failureThreshold int32) *corev1.Probe {
@@ -63,6 +67,7 @@ func probesOf(container *corev1.Container) []*corev1.Probe {
 func (r *renderer) foldProbes(c *component) {
 	static := c.static.Spec.Containers[0]
 	c.container.StartupProbe, c.container.LivenessProbe, c.container.ReadinessProbe = static.StartupProbe, static.LivenessProbe, static.ReadinessProbe
+	c.slowReadiness()
 	if startup := static.StartupProbe; startup != nil && startup.PeriodSeconds == slowPeriodSeconds && startup.FailureThreshold > 0 {
 		startup.PeriodSeconds = 1
 		startup.FailureThreshold = min(startup.FailureThreshold, math.MaxInt32/slowPeriodSeconds) * slowPeriodSeconds
@@ -90,6 +95,21 @@ func (r *renderer) foldProbes(c *component) {
 		if socket := probe.TCPSocket; socket != nil {
 			r.aimProbe(c, &socket.Host, &socket.Port)
 		}
+	}
+}
+
+// slowReadiness replaces kubeadm's readiness probe of every second, whose new connections are a large part of an idle
+// tenant's CPU. The kubelet probes readiness as soon as the startup probe has passed, so a startup probe on the same path
+// keeps the start as quick. A user's patch counts on kubeadm's probes, so it turns this off.
+func (c *component) slowReadiness() {
+	kubeadms, startup, readiness := c.unpatched.Spec.Containers[0], c.container.StartupProbe, c.container.ReadinessProbe
+	if readiness == nil || startup == nil || !equality.Semantic.DeepEqual(readiness, kubeadms.ReadinessProbe) ||
+		!equality.Semantic.DeepEqual(startup.ProbeHandler, kubeadms.StartupProbe.ProbeHandler) {
+		return
+	}
+	readiness.PeriodSeconds = c.health.readySeconds
+	if c.health.startsReady {
+		startup.HTTPGet.Path = c.health.ready
 	}
 }
 

@@ -49,7 +49,7 @@ func (r *renderer) apiServer() *component {
 		extraArgs:     config.ExtraArgs,
 		extraVolumes:  config.ExtraVolumes,
 		extraEnvs:     config.ExtraEnvs,
-		health:        healthPaths{live: "/livez", ready: "/readyz", https: true},
+		health:        healthPaths{live: "/livez", ready: "/readyz", https: true, readySeconds: 5, startsReady: true},
 		adapt:         r.adaptAPIServer,
 		ownEnv: []corev1.EnvVar{{Name: podIPEnv, ValueFrom: &corev1.EnvVarSource{
 			FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: "status.podIP"},

@@ -90,9 +90,17 @@ func (r *renderer) adaptProbesToAnonymousAccess(c *component, view view) {
 	default:
 		return
 	}
+	isOpen := func(path string) bool {
+		return slices.Contains(open, apiserverv1beta1.AnonymousAuthCondition{Path: path})
+	}
 	for _, probe := range probesOf(&c.container) {
 		get := probe.HTTPGet
-		if get == nil || len(get.HTTPHeaders) > 0 || slices.Contains(open, apiserverv1beta1.AnonymousAuthCondition{Path: get.Path}) {
+		if get == nil || len(get.HTTPHeaders) > 0 || isOpen(get.Path) {
+			continue
+		}
+		// A startup probe that passed as soon as the port opened would leave a slow start to the liveness probe.
+		if probe == c.container.StartupProbe && isOpen(c.health.live) {
+			get.Path = c.health.live
 			continue
 		}
 		probe.ProbeHandler = corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: get.Port}}

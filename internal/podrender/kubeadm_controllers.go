@@ -1,6 +1,8 @@
 package podrender
 
 import (
+	"slices"
+
 	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
 	schedulerv1 "k8s.io/kube-scheduler/config/v1"
 	"sigs.k8s.io/yaml"
@@ -79,8 +81,9 @@ func (r *renderer) scheduler() *component {
 		extraArgs:     config.ExtraArgs,
 		extraVolumes:  config.ExtraVolumes,
 		extraEnvs:     config.ExtraEnvs,
-		health:        healthPaths{live: "/livez", ready: "/readyz", https: true},
-		adapt:         func(c *component) { r.adaptController(c, schedulerStem, "scheduler", "10259") },
+		// It is not ready while the API is away, which must not count as a failed start.
+		health: healthPaths{live: "/livez", ready: "/readyz", https: true, readySeconds: 3},
+		adapt:  func(c *component) { r.adaptController(c, schedulerStem, "scheduler", "10259") },
 	}
 	r.configureVirtualScheduler(c)
 	if r.version.Minor < 32 {
@@ -104,7 +107,25 @@ func (r *renderer) adaptController(c *component, stem, portName, defaultPort str
 	c.flags.addDefaults(
 		flag{"tls-cert-file", r.certPath(stem + "-server.crt")},
 		flag{"tls-private-key-file", r.certPath(stem + "-server.key")})
+	c.lengthenLease()
 	r.addOwnFile(kubeconfigPath(stem), &file{key: stem + ".conf", content: r.kubeconfig(c, stem), onlyFor: []string{c.name}})
+}
+
+// leaseFlags replace the components' own 15 s, 10 s and 2 s. With those, a leader exits whenever a busy node holds up
+// its API for ten seconds, and the renewals are most of what an idle tenant writes.
+var leaseFlags = flags{
+	{"leader-elect-lease-duration", "30s"},
+	{"leader-elect-renew-deadline", "25s"},
+	{"leader-elect-retry-period", "5s"},
+}
+
+// lengthenLease adds leaseFlags, unless the user has set one of the times, or may have in a configuration file, which
+// flags override. A component refuses to start with times that do not fit together.
+func (c *component) lengthenLease() {
+	usersConfig := c.flags.has("config") && c.flagField("config") != c.field
+	if !usersConfig && !slices.ContainsFunc(leaseFlags, func(f flag) bool { return c.flags.has(f.name) }) {
+		c.flags.addDefaults(leaseFlags...)
+	}
 }
 
 func (r *renderer) kubeconfig(c *component, stem string) []byte {

@@ -50,7 +50,7 @@ func (r *renderer) etcd() *component {
 		extraArgs:     local.ExtraArgs,
 		extraEnvs:     local.ExtraEnvs,
 		// A learner is not ready until it is promoted, which must not count as a failed start.
-		health:     healthPaths{live: "/livez", ready: "/readyz"},
+		health:     healthPaths{live: "/livez", ready: "/readyz", readySeconds: 2},
 		adapt:      r.adaptEtcd,
 		ownEnv:     []corev1.EnvVar{r.recordEnv(etcdPeersEnv, EtcdPeersKey), r.recordEnv(etcdStateEnv, EtcdStateKey)},
 		alsoMounts: []string{r.certPath("etcd/healthcheck-client.crt"), r.certPath("etcd/healthcheck-client.key")},

@@ -59,6 +59,7 @@ func TestProbesFollowAnonymousAccess(t *testing.T) {
 	} {
 		c := container(t, render(t, "", tc.setting), names.APIServer)
 		assert.Equal(t, tc.liveHTTP, c.LivenessProbe.HTTPGet != nil, name)
+		assert.Equal(t, tc.liveHTTP, c.StartupProbe.HTTPGet != nil, name)
 		assert.Equal(t, tc.readyHTTP, c.ReadinessProbe.TCPSocket == nil, name)
 	}
 }

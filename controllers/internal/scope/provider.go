@@ -45,6 +45,8 @@ type Provider struct {
 	// account of its address is used.
 	MoveSourceURL string
 	WatchFilter   string
+	// StartsPerNode is how many new tenants start at once for each usable node of a super cluster. Zero means no limit.
+	StartsPerNode int
 
 	// Transfers copy the volumes of the tenants that are moving into this cluster.
 	Transfers move.Jobs

@@ -97,7 +97,7 @@ apiPod:
           path: /readyz
           port: 2381
           scheme: HTTP
-        periodSeconds: 1
+        periodSeconds: 2
         timeoutSeconds: 15
       resources:
         requests:
@@ -191,7 +191,7 @@ apiPod:
           path: /readyz
           port: 8443
           scheme: HTTPS
-        periodSeconds: 1
+        periodSeconds: 5
         timeoutSeconds: 15
       resources:
         requests:
@@ -208,7 +208,7 @@ apiPod:
       startupProbe:
         failureThreshold: 240
         httpGet:
-          path: /livez
+          path: /readyz
           port: 8443
           scheme: HTTPS
         periodSeconds: 1
@@ -498,6 +498,9 @@ controllersPod:
       - --controllers=*,bootstrapsigner,tokencleaner
       - --kubeconfig=/etc/kubernetes/controller-manager.conf
       - --leader-elect=true
+      - --leader-elect-lease-duration=30s
+      - --leader-elect-renew-deadline=25s
+      - --leader-elect-retry-period=5s
       - --requestheader-client-ca-file=/etc/kubernetes/pki/front-proxy-ca.crt
       - --root-ca-file=/etc/kubernetes/pki/ca.crt
       - --service-account-private-key-file=/etc/kubernetes/pki/sa.key
@@ -556,6 +559,9 @@ controllersPod:
       - --bind-address=0.0.0.0
       - --kubeconfig=/etc/kubernetes/scheduler.conf
       - --leader-elect=true
+      - --leader-elect-lease-duration=30s
+      - --leader-elect-renew-deadline=25s
+      - --leader-elect-retry-period=5s
       - --tls-cert-file=/etc/kubernetes/pki/scheduler-server.crt
       - --tls-private-key-file=/etc/kubernetes/pki/scheduler-server.key
       env:
@@ -584,7 +590,7 @@ controllersPod:
           path: /readyz
           port: 10259
           scheme: HTTPS
-        periodSeconds: 1
+        periodSeconds: 3
         timeoutSeconds: 15
       resources:
         limits:

@@ -96,7 +96,7 @@ apiPod:
           path: /readyz
           port: 2381
           scheme: HTTP
-        periodSeconds: 1
+        periodSeconds: 2
         timeoutSeconds: 15
       resources:
         requests:
@@ -184,7 +184,7 @@ apiPod:
           path: /readyz
           port: 6443
           scheme: HTTPS
-        periodSeconds: 1
+        periodSeconds: 5
         timeoutSeconds: 15
       resources:
         requests:
@@ -201,7 +201,7 @@ apiPod:
       startupProbe:
         failureThreshold: 240
         httpGet:
-          path: /livez
+          path: /readyz
           port: 6443
           scheme: HTTPS
         periodSeconds: 1
@@ -442,6 +442,9 @@ controllersPod:
       - --controllers=*,bootstrapsigner,tokencleaner
       - --kubeconfig=/etc/kubernetes/controller-manager.conf
       - --leader-elect=true
+      - --leader-elect-lease-duration=30s
+      - --leader-elect-renew-deadline=25s
+      - --leader-elect-retry-period=5s
       - --requestheader-client-ca-file=/etc/kubernetes/pki/front-proxy-ca.crt
       - --root-ca-file=/etc/kubernetes/pki/ca.crt
       - --service-account-private-key-file=/etc/kubernetes/pki/sa.key
@@ -500,6 +503,9 @@ controllersPod:
       - --bind-address=0.0.0.0
       - --kubeconfig=/etc/kubernetes/scheduler.conf
       - --leader-elect=true
+      - --leader-elect-lease-duration=30s
+      - --leader-elect-renew-deadline=25s
+      - --leader-elect-retry-period=5s
       - --tls-cert-file=/etc/kubernetes/pki/scheduler-server.crt
       - --tls-private-key-file=/etc/kubernetes/pki/scheduler-server.key
       env:
@@ -526,7 +532,7 @@ controllersPod:
           path: /readyz
           port: 10259
           scheme: HTTPS
-        periodSeconds: 1
+        periodSeconds: 3
         timeoutSeconds: 15
       resources:
         requests:

@@ -1,0 +1,49 @@
+package podrender_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestLeasesAreLongerUnlessTheUserHasChosen(t *testing.T) {
+	longer := []string{"--leader-elect-lease-duration=30s", "--leader-elect-renew-deadline=25s", "--leader-elect-retry-period=5s"}
+	const config = "{apiVersion: kubescheduler.config.k8s.io/v1, kind: KubeSchedulerConfiguration, " +
+		"clientConnection: {kubeconfig: /etc/kubernetes/scheduler.conf}, leaderElection: {leaseDuration: 20s}}"
+	for scheduler, want := range map[string][]string{
+		"{}": longer,
+		"{extraArgs: [{name: leader-elect-lease-duration, value: 20s}]}":                                                              {"--leader-elect-lease-duration=20s"},
+		"{extraArgs: [{name: config, value: /etc/s.yaml}], extraVolumes: [{name: s, hostPath: /etc/s.yaml, mountPath: /etc/s.yaml}]}": {},
+	} {
+		machine := render(t, "clusterConfiguration: {scheduler: "+scheduler+"}", withFile("/etc/s.yaml", config))
+		times := func(name string) []string {
+			return slices.DeleteFunc(slices.Clone(container(t, machine, name).Command), func(word string) bool { return !strings.HasPrefix(word, "--leader-elect-") })
+		}
+
+		assert.Equal(t, want, times("kube-scheduler"), scheduler)
+		assert.Equal(t, longer, times("kube-controller-manager"), scheduler)
+	}
+}
+
+func TestReadinessIsProbedLessOftenUnlessAPatchCountsOnKubeadms(t *testing.T) {
+	for patch, want := range map[string]struct {
+		startupPath string
+		seconds     int32
+	}{
+		"args: [--v=2]":                             {"/readyz", 5},
+		"startupProbe: {failureThreshold: 60}":      {"/readyz", 5},
+		"startupProbe: {httpGet: {path: /healthz}}": {"/healthz", 1},
+		"readinessProbe: {failureThreshold: 30}":    {"/livez", 1},
+		"readinessProbe: {periodSeconds: 20}":       {"/livez", 20},
+	} {
+		api := container(t, render(t, "{}", withContainerPatch("kube-apiserver", patch)), "kube-apiserver")
+
+		assert.Equal(t, want.startupPath, api.StartupProbe.HTTPGet.Path, patch)
+		assert.Equal(t, want.seconds, api.ReadinessProbe.PeriodSeconds, patch)
+	}
+	for _, name := range []string{"etcd", "kube-scheduler"} {
+		assert.Equal(t, "/livez", container(t, render(t, "{}"), name).StartupProbe.HTTPGet.Path, "%s may wait for long until it is ready", name)
+	}
+}
