@@ -76,23 +76,28 @@ func TestLoadBalancerEndpoint(t *testing.T) {
 
 func TestIngressEndpoint(t *testing.T) {
 	t.Parallel()
-	f := exposed(t, infrav1.Endpoint{Type: infrav1.EndpointIngress, Host: "a.example", IngressClassName: "shared"})
+	host := freshHost()
+	f := exposed(t, infrav1.Endpoint{Type: infrav1.EndpointIngress, Host: host, IngressClassName: "shared"})
 
-	f.provision(t).requireCertified(t, "a.example")
+	f.provision(t).requireCertified(t, host)
 
 	ingress := &networkingv1.Ingress{ObjectMeta: f.inHost(names.ExternalEndpoint)}
 	get(t, ingress)
-	assert.Equal(t, "a.example:443", f.nested.Spec.ControlPlaneEndpoint.String())
-	assert.Equal(t, "a.example", ingress.Spec.Rules[0].Host)
+	assert.Equal(t, host+":443", f.nested.Spec.ControlPlaneEndpoint.String())
+	assert.Equal(t, host, ingress.Spec.Rules[0].Host)
 	assert.Equal(t, "shared", *ingress.Spec.IngressClassName)
 	assert.Equal(t, "true", ingress.Annotations["nginx.ingress.kubernetes.io/ssl-passthrough"])
 }
 
-var routed = infrav1.Endpoint{Type: infrav1.EndpointTLSRoute, Host: "b.example", Gateway: &infrav1.GatewayReference{Namespace: "edge", Name: "shared"}}
+// routed returns a TLSRoute endpoint. No two tenants may have one host name, and the suite's tests share their managers.
+func routed() infrav1.Endpoint {
+	return infrav1.Endpoint{Type: infrav1.EndpointTLSRoute, Host: freshHost(), Gateway: &infrav1.GatewayReference{Namespace: "edge", Name: "shared"}}
+}
 
 func TestTLSRouteEndpoint(t *testing.T) {
 	t.Parallel()
-	f := exposed(t, *routed.DeepCopy())
+	endpoint := routed()
+	f := exposed(t, endpoint)
 	awaitReason(t, f.nested, infrav1.WaitingForEndpointReason, "Gateway edge/shared")
 	route := &gatewayv1.TLSRoute{ObjectMeta: f.inHost(names.ExternalEndpoint)}
 	answer := func(status metav1.ConditionStatus, reason string) {
@@ -106,9 +111,9 @@ func TestTLSRouteEndpoint(t *testing.T) {
 	answer(metav1.ConditionFalse, "NotAllowedByListeners")
 	awaitReason(t, f.nested, infrav1.WaitingForEndpointReason, "spec.endpoint.gateway", "NotAllowedByListeners")
 	answer(metav1.ConditionTrue, "Accepted")
-	f.provision(t).requireCertified(t, "b.example")
+	f.provision(t).requireCertified(t, endpoint.Host)
 
 	get(t, route)
-	assert.Equal(t, []gatewayv1.Hostname{"b.example"}, route.Spec.Hostnames)
+	assert.Equal(t, []gatewayv1.Hostname{gatewayv1.Hostname(endpoint.Host)}, route.Spec.Hostnames)
 	assert.EqualValues(t, 1, route.Generation, "the route was rewritten")
 }

@@ -103,7 +103,7 @@ func TestBadRemoteSettingsAreNamedAndCanBeDeleted(t *testing.T) {
 		"with the key value":        {data: map[string][]byte{"config": good["value"]}},
 		"users[u].tokenFile":        {data: kubeconfig(t, clientcmdapi.AuthInfo{TokenFile: "/token"})},
 		"cannot reach a ClusterIP":  {data: good},
-		"install Gateway API 1.5 o": {data: good, endpoint: *routed.DeepCopy()},
+		"install Gateway API 1.5 o": {data: good, endpoint: routed()},
 	} {
 		f, _ := onRemote(t, tc.data, tc.endpoint)
 
