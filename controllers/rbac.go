@@ -17,6 +17,12 @@ package controllers
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;create;patch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
+// In an early start, the manager creates a tenant's first Machine for the KubeadmControlPlane to adopt.
+//
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines,verbs=create
+// +kubebuilder:rbac:groups=bootstrap.cluster.x-k8s.io,resources=kubeadmconfigs,verbs=create
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedmachines,verbs=create
+
 // OwnerReferencesPermissionEnforcement lets only those give an object an owner who may delete it. A move's gate Secret changes
 // its owner. The admission policy in config/confined still refuses to delete any Secret beside a Cluster.
 //

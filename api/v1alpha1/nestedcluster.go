@@ -193,6 +193,11 @@ type NestedClusterStatus struct {
 	// +optional
 	Initialization Initialization `json:"initialization,omitempty,omitzero"`
 
+	// earlyStartAt is when the manager began to start the first Machine ahead of the KubeadmControlPlane. It is removed
+	// once Cluster API has seen the NestedCluster provisioned.
+	// +optional
+	EarlyStartAt metav1.Time `json:"earlyStartAt,omitempty,omitzero"`
+
 	// failureDomains are the zones of the super cluster's nodes.
 	// +optional
 	// +listType=map
@@ -218,6 +223,12 @@ type Initialization struct {
 	// provisioned turns true once and stays so. The Ready condition gives the current health.
 	// +optional
 	Provisioned *bool `json:"provisioned,omitempty"`
+}
+
+// InCharge reports whether the NestedCluster runs its tenant: it is provisioned, or it has started the first Machine early.
+// clusterctl does not move a status, so this is false for a NestedCluster that has yet to adopt its tenant.
+func (c *NestedCluster) InCharge() bool {
+	return c.Status.Initialization.Provisioned != nil || !c.Status.EarlyStartAt.IsZero()
 }
 
 // GetConditions returns the conditions.

@@ -670,6 +670,7 @@ func (in *NestedClusterStatus) DeepCopyInto(out *NestedClusterStatus) {
 		}
 	}
 	in.Initialization.DeepCopyInto(&out.Initialization)
+	in.EarlyStartAt.DeepCopyInto(&out.EarlyStartAt)
 	if in.FailureDomains != nil {
 		in, out := &in.FailureDomains, &out.FailureDomains
 		*out = make([]v1beta2.FailureDomain, len(*in))

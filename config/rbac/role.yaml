@@ -50,6 +50,7 @@ rules:
   resources:
   - kubeadmconfigs
   verbs:
+  - create
   - get
 - apiGroups:
   - cluster.x-k8s.io
@@ -64,6 +65,7 @@ rules:
   resources:
   - machines
   verbs:
+  - create
   - delete
   - list
   - patch
@@ -120,9 +122,18 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - nestedclusters
-  - nestedmachines
   - nestedsuperclusters
   verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - nestedmachines
+  verbs:
+  - create
   - get
   - list
   - patch

@@ -61,7 +61,7 @@ func (r *reconciler) reconcile(ctx context.Context, s *scope.Tenant) (ctrl.Resul
 	// Once these steps have passed, the tenant's machines may run.
 	if outcome := scope.Run(ctx, s,
 		awaitCluster, findPolicy, connectAndHoldKubeconfig, findOwnNamespace, keepPlacement, ensureHostNamespace, ensureInfrastructure,
-		copyVolumes, adopt, awaitInitialRestore, reconcileStop, r.awaitTurnToStart,
+		copyVolumes, adopt, awaitInitialRestore, continueEarlyStart, reconcileStop, r.awaitTurnToStart, beginEarlyStart,
 	); outcome != nil {
 		return report.Ready(s.Recorder, nested, outcome)
 	}

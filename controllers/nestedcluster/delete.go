@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"sigs.k8s.io/cluster-api/util/collections"
+
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/controllers/internal/report"
 	"github.com/capn-provider/capn/controllers/internal/requeue"
@@ -20,7 +22,7 @@ func reconcileDelete(ctx context.Context, s *scope.Tenant) error {
 	// One of these annotations is written before anything is created in a remote super cluster. A team's own kubeconfig may
 	// be gone once the tenant is cleaned up.
 	annotations := s.NestedCluster.Annotations
-	untouched := s.Remote() && annotations[infrav1.HeldSecretAnnotation] == "" && annotations[infrav1.SuperClusterIDAnnotation] == "" && !s.Provisioned()
+	untouched := s.Remote() && annotations[infrav1.HeldSecretAnnotation] == "" && annotations[infrav1.SuperClusterIDAnnotation] == "" && !s.InCharge()
 	if !untouched && !unplaced(s) && annotations[infrav1.CleanedUpAnnotation] == "" {
 		if err := connectAndCleanUp(ctx, s); err != nil {
 			return err
@@ -36,7 +38,7 @@ func connectAndCleanUp(ctx context.Context, s *scope.Tenant) error {
 	switch finding := health.AsFinding(err); {
 	case err == nil:
 		return cleanUp(ctx, s)
-	case finding != nil && (finding.Reason == infrav1.SuperClusterNotAllowedReason || finding.Reason == infrav1.SuperClusterNotRegisteredReason && !s.Provisioned()):
+	case finding != nil && (finding.Reason == infrav1.SuperClusterNotAllowedReason || finding.Reason == infrav1.SuperClusterNotRegisteredReason && !s.InCharge()):
 		report.Warn(s.Recorder, s.NestedCluster, infrav1.LeftRunningReason, "Delete",
 			"This manager has no way into the super cluster, so any namespace "+s.NestedCluster.Spec.HostNamespace+" there was left as it is")
 		return nil
@@ -86,7 +88,7 @@ func cleanUp(ctx context.Context, s *scope.Tenant) error {
 // and also returns that error.
 func observeDeletion(ctx context.Context, s *scope.Tenant) (deletionFacts, error) {
 	facts := deletionFacts{
-		policy: s.NestedCluster.Spec.DeletionPolicy, provisioned: s.Provisioned(),
+		policy: s.NestedCluster.Spec.DeletionPolicy, provisioned: s.InCharge(),
 		clusterExists: s.Cluster != nil, clusterDeleting: s.Cluster != nil && s.ClusterDeleting(), namespaceExists: s.Namespace != nil,
 	}
 	if !facts.clusterExists || !facts.namespaceExists {
@@ -94,6 +96,11 @@ func observeDeletion(ctx context.Context, s *scope.Tenant) (deletionFacts, error
 	}
 	machines, err := s.NestedMachines(ctx, s.Client)
 	facts.machinesExist, facts.mayBelongToMove = len(machines) > 0 || err != nil, deletionMayBelongToMove(s.Cluster, s.NestedCluster)
+	if s.StartedEarly() && !facts.machinesExist { // no KubeadmControlPlane waits for this Machine, and it cannot go once its Cluster has
+		var early collections.Machines
+		early, err = s.ControlPlaneMachines(ctx)
+		facts.machinesExist = len(early) > 0 || err != nil
+	}
 	facts.namespaceDeleting, facts.hasData = !s.Namespace.DeletionTimestamp.IsZero(), s.EtcdBootstrapped()
 	facts.retained = s.Namespace.Annotations[infrav1.RetainedAnnotation] != ""
 	facts.otherManager, facts.movedAway = s.HasOtherManager(), s.MoveCompleted()

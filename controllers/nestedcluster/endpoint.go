@@ -28,7 +28,7 @@ func ensureEndpoint(ctx context.Context, s *scope.Tenant) error {
 	}
 	condition, _ := report.Condition(infrav1.EndpointReadyCondition, outcome)
 	conditions.Set(s.NestedCluster, condition)
-	if s.Provisioned() && s.NestedCluster.Spec.ControlPlaneEndpoint.IsValid() {
+	if s.InCharge() && s.NestedCluster.Spec.ControlPlaneEndpoint.IsValid() {
 		return nil
 	}
 	return outcome

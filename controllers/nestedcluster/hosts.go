@@ -74,7 +74,7 @@ func provisionedNeighbours(ctx context.Context, s *scope.Tenant, options ...clie
 		return nil, fmt.Errorf("listing NestedClusters: %w", err)
 	}
 	for i := range all.Items {
-		if other := &all.Items[i]; other.Status.Initialization.Provisioned != nil && client.ObjectKeyFromObject(other) != client.ObjectKeyFromObject(s.NestedCluster) {
+		if other := &all.Items[i]; other.InCharge() && client.ObjectKeyFromObject(other) != client.ObjectKeyFromObject(s.NestedCluster) {
 			running = append(running, other)
 		}
 	}

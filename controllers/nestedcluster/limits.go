@@ -30,7 +30,7 @@ func keepLimits(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) {
 // keepOnlyLimits is the whole reconciliation of a NestedCluster whose annotations say that it is no longer this manager's.
 // Any author can set those, so the limits hold for as long as this manager's host namespace runs the tenant.
 func keepOnlyLimits(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) {
-	if s.Cluster == nil || !s.Provisioned() {
+	if s.Cluster == nil || !s.InCharge() {
 		return ctrl.Result{}, nil
 	}
 	return report.PatchAfter(ctx, s.Client, s.NestedCluster, func() (ctrl.Result, error) { return keepLimits(ctx, s) })

@@ -74,7 +74,7 @@ func createMissingNamespace(ctx context.Context, s *scope.Tenant) error {
 	source, err := findSourceCredentials(ctx, s)
 	if err != nil {
 		return err
-	} else if source == nil || s.Provisioned() {
+	} else if source == nil || s.InCharge() {
 		return health.Fault(infrav1.HostNamespaceLostReason, "Namespace %s with the tenant's data was deleted or is in another cluster, and no empty tenant will start in its place. "+
 			"Restore the namespace from a backup, or delete the Cluster.", s.NestedCluster.Spec.HostNamespace)
 	}
@@ -85,7 +85,7 @@ func createMissingNamespace(ctx context.Context, s *scope.Tenant) error {
 // that exists, so it gets an empty namespace only for a restore, or on that user's word.
 func createEmptyNamespace(ctx context.Context, s *scope.Tenant) error {
 	nested := s.NestedCluster
-	if nested.Annotations[infrav1.NewTenantAnnotation] != string(nested.UID) && nested.Spec.InitialRestore == "" && !s.Provisioned() {
+	if nested.Annotations[infrav1.NewTenantAnnotation] != string(nested.UID) && nested.Spec.InitialRestore == "" && !s.InCharge() {
 		return health.Fault(infrav1.HostNamespaceLostReason, "spec.tenantID names an existing tenant, but its namespace %s does not exist, and no empty tenant will start in its place. "+
 			"If spec.tenantID or spec.hostNamespace is mistyped, delete the Cluster and create it again. To start from a backup, set spec.initialRestore. "+
 			"To start an empty tenant, run: kubectl annotate --overwrite nestedcluster -n %s %s %s=%s",

@@ -35,7 +35,7 @@ func reconcilePaused(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) 
 		})
 	}
 	s.Transfers.Forget(s.Owner())
-	if s.Cluster == nil || !s.Provisioned() {
+	if s.Cluster == nil || !s.InCharge() {
 		return ctrl.Result{}, nil
 	}
 	return report.PatchAfter(ctx, s.Client, nested, func() (ctrl.Result, error) {

@@ -48,7 +48,7 @@ func connectToChoice(ctx context.Context, s *scope.Tenant) error {
 // It looks beyond the selector, since labels change and data stays.
 func findData(ctx context.Context, s *scope.Tenant, registrations []infrav1.NestedSuperCluster) (string, error) {
 	nested := s.NestedCluster
-	hadPlace := s.EtcdBootstrapped() || s.Provisioned() || nested.Annotations[infrav1.SuperClusterIDAnnotation] != ""
+	hadPlace := s.EtcdBootstrapped() || s.InCharge() || nested.Annotations[infrav1.SuperClusterIDAnnotation] != ""
 	if !hadPlace && nested.Annotations[infrav1.NewTenantAnnotation] == string(nested.UID) {
 		return "", nil
 	}

@@ -20,7 +20,7 @@ func (r *reconciler) awaitTurnToStart(ctx context.Context, s *scope.Tenant) erro
 		r.leaveStartQueue(key)
 		return nil
 	}
-	if s.Provisioned() || s.StartsPerNode <= 0 || s.NestedCluster.Spec.InitialRestore != "" {
+	if s.InCharge() || s.StartsPerNode <= 0 || s.NestedCluster.Spec.InitialRestore != "" {
 		return nil
 	}
 	nodes, err := s.Host().UsableNodes(ctx)

@@ -20,7 +20,7 @@ import (
 // would otherwise make keys of its own.
 func awaitInitialRestore(_ context.Context, s *scope.Tenant) error {
 	name := s.NestedCluster.Spec.InitialRestore
-	if name == "" || s.EtcdBootstrapped() || s.Provisioned() {
+	if name == "" || s.EtcdBootstrapped() || s.InCharge() {
 		return nil
 	}
 	if restore, err := host.ReadRestore(s.Namespace); restore.Step == host.RestoreSeeding || err != nil {
@@ -44,7 +44,7 @@ func reconcileStop(ctx context.Context, s *scope.Tenant) error {
 	default:
 		return resume(ctx, s)
 	}
-	if !s.Provisioned() && !restore.StopsTenant() { // an adoption waits for the restore, and the restore for the stop
+	if !s.InCharge() && !restore.StopsTenant() { // an adoption waits for the restore, and the restore for the stop
 		return stopped
 	}
 	if !s.Stopped() && conditions.IsTrue(s.Cluster, clusterv1.ClusterInfrastructureReadyCondition) {
@@ -76,7 +76,7 @@ func reconcileStop(ctx context.Context, s *scope.Tenant) error {
 func resume(ctx context.Context, s *scope.Tenant) error {
 	if !s.Stopped() {
 		return nil
-	} else if !s.Provisioned() { // it was retained while it was stopped, and has no Machines
+	} else if !s.InCharge() { // it was retained while it was stopped, and has no Machines
 		return s.Host().AnnotateWithLock(ctx, s.Namespace, map[string]string{infrav1.StoppedAnnotation: ""})
 	}
 	machines, err := s.ControlPlaneMachines(ctx)

@@ -27,7 +27,7 @@ import (
 // checkServiceRanges refuses a new tenant with virtual workers whose Service ranges conflict with the super cluster's.
 // Later, a conflict stops only new machines.
 func checkServiceRanges(ctx context.Context, s *scope.Tenant) error {
-	if s.Provisioned() || !s.VirtualWorkers() {
+	if s.InCharge() || !s.VirtualWorkers() {
 		return nil
 	}
 	ranges, err := scope.SuperServiceRanges(ctx, s)

@@ -18,6 +18,7 @@ import (
 	"github.com/capn-provider/capn/controllers/internal/replica"
 	"github.com/capn-provider/capn/controllers/internal/requeue"
 	"github.com/capn-provider/capn/controllers/internal/scope"
+	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/host/health"
 )
 
@@ -72,7 +73,7 @@ func removeHook(ctx context.Context, s *scope.Machine) error {
 	return client.IgnoreNotFound(s.Annotate(ctx, s.Machine, map[string]string{infrav1.DrainHookAnnotation: ""}))
 }
 
-// reconcileDelete returns nil when the NestedMachine may go. A replica that it cannot remove stays as an orphan, for the
+// reconcileDelete returns nil when the NestedMachine may go. A replica that is not gone by then stays as an orphan, for the
 // NestedCluster's controller.
 func reconcileDelete(ctx context.Context, s *scope.Machine) error {
 	if err := scope.Run(ctx, s, removeHook, findReplica); err != nil {
@@ -87,6 +88,9 @@ func reconcileDelete(ctx context.Context, s *scope.Machine) error {
 		return err
 	}
 	err := replica.Remove(ctx, s.Tenant, s.Replica)
+	if s.Replica.Phase() == host.PhaseRemoved && requeue.IsWait(err) {
+		return nil // the tenant does without it, so the rollout need not wait for its pods to stop
+	}
 	if errors.Is(err, replica.ErrLastMember) {
 		s.Recorder.Eventf(s.NestedCluster, s.NestedMachine, corev1.EventTypeNormal, infrav1.LastMemberKeptReason, "Delete",
 			"Machine %s holds the only copy of the tenant, so it runs on until a new machine has joined", s.Replica.NodeName())

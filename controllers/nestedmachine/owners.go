@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,7 +17,7 @@ import (
 
 // findOwners looks up the Machine, the Cluster and the NestedCluster, and leaves nil those that do not exist.
 func findOwners(ctx context.Context, s *scope.Machine) (err error) {
-	if s.Machine, err = util.GetOwnerMachine(ctx, s.Client, s.NestedMachine.ObjectMeta); client.IgnoreNotFound(err) != nil {
+	if s.Machine, err = findMachine(ctx, s); client.IgnoreNotFound(err) != nil {
 		return err
 	}
 	name := s.NestedMachine.Labels[clusterv1.ClusterNameLabel]
@@ -28,6 +27,21 @@ func findOwners(ctx context.Context, s *scope.Machine) (err error) {
 	return scope.FindCluster(ctx, s.Tenant, s.NestedMachine.Namespace, name)
 }
 
+// findMachine returns the Machine that owns the NestedMachine. Cluster API takes two seconds to make a Machine the owner, so
+// for a control plane, the Machine of the same name counts as well if it refers to the NestedMachine.
+func findMachine(ctx context.Context, s *scope.Machine) (*clusterv1.Machine, error) {
+	nested := s.NestedMachine
+	machine, err := util.GetOwnerMachine(ctx, s.Client, nested.ObjectMeta)
+	if machine != nil || err != nil || scope.IsWorker(nested) {
+		return machine, err
+	}
+	machine, err = util.GetMachineByName(ctx, s.Client, nested.Namespace, nested.Name)
+	if err != nil || machine.Spec.InfrastructureRef.Kind != "NestedMachine" || machine.Spec.InfrastructureRef.Name != nested.Name {
+		return nil, err
+	}
+	return machine, nil
+}
+
 // awaitOwners returns nil if the machine has owners that this provider can serve, and they are ready for it.
 func awaitOwners(_ context.Context, s *scope.Machine) error {
 	switch {
@@ -35,7 +49,7 @@ func awaitOwners(_ context.Context, s *scope.Machine) error {
 		return health.Waiting(infrav1.WaitingForMachineReason, "Waiting for a Machine of an existing Cluster to own this object")
 	case s.Cluster.Spec.InfrastructureRef.Kind != "NestedCluster":
 		return health.Fault(infrav1.UnsupportedReason, "spec.infrastructureRef of Cluster %s must name a NestedCluster", s.Cluster.Name)
-	case s.NestedCluster == nil || !ptr.Deref(s.Cluster.Status.Initialization.InfrastructureProvisioned, false):
+	case s.NestedCluster == nil || !s.InfrastructureProvisioned() && (!s.StartedEarly() || !util.IsControlPlaneMachine(s.Machine)):
 		return health.Waiting(infrav1.WaitingForClusterInfrastructureReason, "Waiting for the NestedCluster to be provisioned")
 	case !util.IsControlPlaneMachine(s.Machine) && !s.VirtualWorkers():
 		return health.Fault(infrav1.UnsupportedReason, "Machine %s is a worker, which needs spec.workers.type Virtual in NestedCluster %s; "+

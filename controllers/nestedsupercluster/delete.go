@@ -51,5 +51,5 @@ func reconcileDelete(ctx context.Context, s *registration) error {
 
 // isPlaced is false for a NestedCluster that is only waiting for room.
 func isPlaced(nested *infrav1.NestedCluster) bool {
-	return nested.Annotations[infrav1.SuperClusterIDAnnotation] != "" || nested.Status.Initialization.Provisioned != nil
+	return nested.Annotations[infrav1.SuperClusterIDAnnotation] != "" || nested.InCharge()
 }

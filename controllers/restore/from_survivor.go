@@ -90,7 +90,7 @@ func forceSurvivor(ctx context.Context, s *restoreScope) error {
 		return err
 	}
 	// It may have been drained for a deletion that the loss of quorum then held up.
-	return survivor.MarkServing(ctx)
+	return survivor.MarkRegistered(ctx)
 }
 
 // runAlone runs the survivor's etcd without its peers, and returns nil once it has applied all its log and has stopped again.

@@ -96,24 +96,25 @@ func (r round) create(t *testing.T, changes *story.Timeline) {
 	machine := r.Converge(t)[0]
 	r.Login(t)
 
-	provisioned, data := changes.At(t, story.Provisioned, r.Name), changes.At(t, story.BootstrapData, machine)
+	t.Log("From the apply:\n" + changes.Since(applied))
+
 	shares := machineShares(t, changes, machine)
-	shares["the provider"] += written.Sub(changes.At(t, story.PodReady, names.Pod(machine, names.APIPod)))
-	r.timed("bootstrap data to first write", written.Sub(data), "1.5")
-	r.shares("from bootstrap data", shares)
-	r.timed("apply to first write", written.Sub(applied), "3.8")
-	infrastructure := provisioned.Sub(changes.At(t, story.Owned, r.Name))
-	r.shares("before bootstrap data", map[string]time.Duration{"the provider": infrastructure, "Cluster API": data.Sub(applied) - infrastructure})
-	r.addLimited("apply to Available, s (target about 35, at most 40)", changes.At(t, story.Available, r.ControlPlane.Name).Sub(applied).Seconds(), 40)
+	shares["the provider"] += changes.At(t, story.MachineCreated, machine).Sub(applied)
+	shares["reaching the endpoint"] = written.Sub(changes.At(t, story.PodReady, names.Pod(machine, names.APIPod)))
+	r.timed("apply to first write", written.Sub(applied), "3.0")
+	r.shares("to the first write", shares)
+	r.timed("apply to Available", changes.At(t, story.Available, r.ControlPlane.Name).Sub(applied), "5.5")
+	// After a connection that fails, Cluster API waits 30 s.
+	r.addLimited("provisioned to Cluster API's connection, s", changes.At(t, story.Connected, r.Name).Sub(changes.At(t, story.Provisioned, r.Name)).Seconds(), 20)
 }
 
-// machineShares splits the time from a machine's bootstrap data until its api pod is ready.
+// machineShares splits the time from a Machine's creation until its api pod is ready.
 func machineShares(t *testing.T, changes *story.Timeline, machine string) map[string]time.Duration {
 	pod := names.Pod(machine, names.APIPod)
 	created, scheduled, ready := changes.At(t, story.PodCreated, pod), changes.At(t, story.PodScheduled, pod), changes.At(t, story.PodReady, pod)
 	started := changes.Started(t, pod)
 	return map[string]time.Duration{
-		"the provider":                    created.Sub(changes.At(t, story.BootstrapData, machine)),
+		"the provider":                    created.Sub(changes.At(t, story.MachineCreated, machine)),
 		"the super cluster's volume":      scheduled.Sub(created),
 		"the kubelet's start":             started.Sub(scheduled),
 		"the components and their probes": ready.Sub(started),
@@ -141,12 +142,12 @@ func (r round) compare(t *testing.T) {
 		}
 	}
 	r.add("idle MiB of a replica", ours)
-	r.add("  of kubeadm's defaults (target 0.75)", ours/theirs)
+	r.add("  of kubeadm's defaults (target at most 0.95)", ours/theirs)
 	// In the order ABBA, so that a drift of the machine cancels out.
 	own, bare := writeRate(t, r.API), writeRate(t, r.floor.api)+writeRate(t, r.floor.api)
 	own += writeRate(t, r.API)
 	r.add("writes a second", own/2)
-	r.add("  of kubeadm's defaults (target 0.9)", own/bare)
+	r.add("  of kubeadm's defaults (target at least 0.95)", own/bare)
 }
 
 // idle adds the CPU that each of the replica's processes uses in this time.
@@ -185,15 +186,16 @@ func (r round) upgrade(t *testing.T, changes *story.Timeline) {
 	writer.RequireNoneFailedButAtHandover(t)
 	r.add("writes that failed in the upgrade (target 0)", float64(writer.Failed()))
 
+	t.Log("From the change of the version:\n" + changes.Since(began))
+
 	shares, ended := map[string]time.Duration{}, began
 	for i, machine := range machines {
 		for whose, share := range machineShares(t, changes, machine) {
 			shares[whose] += share
 		}
 		api, controllers := names.Pod(machine, names.APIPod), names.Pod(machine, names.ControllersPod)
-		created, gone := changes.At(t, story.PodCreated, controllers), changes.At(t, story.Gone, old[i])
-		shares["the provider"] += created.Sub(changes.At(t, story.PodReady, api))
-		shares["the controllers' pod"] += changes.At(t, story.PodReady, controllers).Sub(created)
+		gone := changes.At(t, story.Gone, old[i])
+		shares["the controllers' pod"] += changes.At(t, story.PodReady, controllers).Sub(changes.At(t, story.PodReady, api))
 		shares["draining and stopping the old machine"] += changes.At(t, story.Drained, old[i]).Sub(changes.At(t, story.Deleting, old[i])) +
 			changes.At(t, story.InfrastructureGone, old[i]).Sub(changes.At(t, story.InfrastructureDeleting, old[i]))
 		if gone.After(ended) {
@@ -205,6 +207,6 @@ func (r round) upgrade(t *testing.T, changes *story.Timeline) {
 		rest -= share
 	}
 	shares["Cluster API and the rest"] = rest
-	r.timed("upgrade of 3 replicas", ended.Sub(began), "17")
+	r.timed("upgrade of 3 replicas", ended.Sub(began), "21")
 	r.shares("of the upgrade", shares)
 }

@@ -1,6 +1,8 @@
 package story
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -24,10 +26,13 @@ import (
 // A Milestone is something that happens to an object.
 type Milestone string
 
-// The milestones of a NestedCluster, a control plane, a Machine, a NestedMachine and a pod.
+// The milestones of a Cluster, a NestedCluster, a control plane, a Machine, a NestedMachine and a pod.
 const (
-	Owned                  Milestone = "owned"
 	Provisioned            Milestone = "provisioned"
+	Connected              Milestone = "connected"
+	MachineCreated         Milestone = "machine created"
+	Registered             Milestone = "registered"
+	MachineReady           Milestone = "machine ready"
 	Available              Milestone = "available"
 	BootstrapData          Milestone = "bootstrap data"
 	Deleting               Milestone = "deleting"
@@ -56,7 +61,7 @@ func Record(t *testing.T, n *Tenant) *Timeline {
 	require.NoError(t, err)
 	line := &Timeline{sandbox: n.Sandbox}
 	for _, kind := range []client.ObjectList{
-		&infrav1.NestedClusterList{}, &controlplanev1.KubeadmControlPlaneList{}, &clusterv1.MachineList{}, &infrav1.NestedMachineList{}, &corev1.PodList{},
+		&clusterv1.ClusterList{}, &infrav1.NestedClusterList{}, &controlplanev1.KubeadmControlPlaneList{}, &clusterv1.MachineList{}, &infrav1.NestedMachineList{}, &corev1.PodList{},
 	} {
 		events, err := api.Watch(t.Context(), kind)
 		require.NoError(t, err)
@@ -75,16 +80,19 @@ func (l *Timeline) note(object client.Object, gone bool) {
 	deleting := object.GetDeletionTimestamp() != nil
 	var reached map[Milestone]bool
 	switch o := object.(type) {
+	case *clusterv1.Cluster:
+		reached = map[Milestone]bool{Connected: conditions.IsTrue(o, clusterv1.ClusterRemoteConnectionProbeCondition)}
 	case *infrav1.NestedCluster:
-		reached = map[Milestone]bool{Owned: len(o.OwnerReferences) > 0, Provisioned: o.Status.Initialization.Provisioned != nil}
+		reached = map[Milestone]bool{Provisioned: o.Status.Initialization.Provisioned != nil}
 	case *controlplanev1.KubeadmControlPlane:
 		reached = map[Milestone]bool{Available: conditions.IsTrue(o, clusterv1.AvailableCondition)}
 	case *clusterv1.Machine:
 		reached = map[Milestone]bool{
-			BootstrapData: o.Spec.Bootstrap.DataSecretName != nil, Deleting: deleting, Drained: deleting && o.Annotations[infrav1.DrainHookAnnotation] == "", Gone: gone,
+			MachineCreated: true, BootstrapData: o.Spec.Bootstrap.DataSecretName != nil, MachineReady: conditions.IsTrue(o, clusterv1.MachineReadyCondition),
+			Deleting: deleting, Drained: deleting && o.Annotations[infrav1.DrainHookAnnotation] == "", Gone: gone,
 		}
 	case *infrav1.NestedMachine:
-		reached = map[Milestone]bool{InfrastructureDeleting: deleting, InfrastructureGone: gone}
+		reached = map[Milestone]bool{Registered: o.Spec.ProviderID != "", InfrastructureDeleting: deleting, InfrastructureGone: gone}
 	case *corev1.Pod:
 		reached = map[Milestone]bool{PodCreated: true, PodScheduled: o.Spec.NodeName != "", PodReady: host.PodReady(o)}
 		if host.ContainerStatus(o, names.Etcd).State.Running != nil {
@@ -104,6 +112,18 @@ func (l *Timeline) At(t *testing.T, milestone Milestone, name string) time.Time 
 	at, seen := l.times.Load(string(milestone) + " " + name)
 	require.True(t, seen, "%s: %s", name, milestone)
 	return at.(time.Time)
+}
+
+// Since lists the milestones from this time on, one on each line, with the seconds that had passed.
+func (l *Timeline) Since(began time.Time) string {
+	var lines []string
+	for milestone, at := range l.times.Range {
+		if passed := at.(time.Time).Sub(began); passed >= 0 {
+			lines = append(lines, fmt.Sprintf("%7.2f s %s", passed.Seconds(), milestone))
+		}
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "\n")
 }
 
 // Started is when containerd made an api pod's etcd, which must still exist. The kubelet reports that up to a second late.

@@ -61,11 +61,16 @@ func (t Tenant) CreateReplica(ctx context.Context, rendered *podrender.Machine, 
 	return t.createReplica(ctx, rendered, State{Init: init, Access: access})
 }
 
+// CreateProvisionalReplica is CreateReplica for a machine that was rendered from a prediction of its bootstrap data.
+func (t Tenant) CreateProvisionalReplica(ctx context.Context, rendered *podrender.Machine, init bool, access infrav1.TenantAccess) (*Replica, error) {
+	return t.createReplica(ctx, rendered, State{Init: init, Access: access, Provisional: renderingDigest(rendered, init)})
+}
+
 // RecreateReplica stores a machine that has served and has lost its record, in the phase Serving. Its etcd must not start empty.
 func (t Tenant) RecreateReplica(ctx context.Context, rendered *podrender.Machine, init bool, access infrav1.TenantAccess) (*Replica, error) {
 	state := State{Init: init, Access: access}
 	state.setVoter(member.Member{Name: rendered.Agent.Node.Name, PeerURL: names.PeerURL(rendered.Agent.Host, t.Namespace)})
-	state.setServing()
+	state.setRegistered()
 	return t.createReplica(ctx, rendered, state)
 }
 

@@ -31,7 +31,7 @@ const (
 	PhaseLearner Phase = "Learner"
 	// PhaseVoter means that the volume holds a voting member's data. From here on, etcd never starts empty.
 	PhaseVoter Phase = "Voter"
-	// PhaseServing means that the tenant has the replica's Node, and that the API server is in the endpoint.
+	// PhaseServing means that the API server is in the endpoint.
 	PhaseServing Phase = "Serving"
 	// PhaseDrained means that the API server has left the endpoint for good. The etcd member still votes.
 	PhaseDrained Phase = "Drained"
@@ -44,6 +44,9 @@ const (
 type State struct {
 	// Init is true if the bootstrap data was for kubeadm init.
 	Init bool `json:"init,omitempty"`
+	// Provisional is set while the replica rests on a prediction of its bootstrap data, and is the digest of what was
+	// rendered from that. A provisional replica does not become a voter, so no client has seen it and it can be discarded.
+	Provisional string `json:"provisional,omitempty"`
 	// RestoredFromBackup is true in the phase Restored.
 	RestoredFromBackup bool `json:"seeded,omitempty"`
 	// Voter is true in the phases Voter, Serving and Drained.
@@ -103,6 +106,11 @@ func (s State) Phase() Phase {
 // also answers for a replica that was removed since.
 func (s State) EtcdMayHaveRun() bool { return s.EtcdState != "" }
 
+// MarkConfirmed records that a provisional replica was rendered as it should have been.
+func (r *Replica) MarkConfirmed(ctx context.Context) error {
+	return r.update(ctx, func(s *State) { s.Provisional = "" })
+}
+
 // MarkBootstrapping lets the replica's etcd start empty, as a cluster of one.
 func (r *Replica) MarkBootstrapping(ctx context.Context) error {
 	return r.update(ctx, func(s *State) { s.EtcdState, s.EtcdPeers = EtcdNew, r.Member().InitialClusterEntry() })
@@ -131,10 +139,17 @@ func (s *State) setVoter(self member.Member) {
 	s.Voter, s.RestoredFromBackup, s.EtcdState, s.EtcdPeers = true, false, EtcdExisting, self.InitialClusterEntry()
 }
 
-// MarkServing records that the tenant has the replica's Node, and lets the API server into the endpoint.
-func (r *Replica) MarkServing(ctx context.Context) error { return r.update(ctx, (*State).setServing) }
+// MarkServing lets the API server into the endpoint.
+func (r *Replica) MarkServing(ctx context.Context) error {
+	return r.update(ctx, func(s *State) { s.Serving = true })
+}
 
-func (s *State) setServing() { s.NodeRegistered, s.Serving = true, true }
+// MarkRegistered is MarkServing that also records that the tenant has kubeadm's objects and the replica's Node.
+func (r *Replica) MarkRegistered(ctx context.Context) error {
+	return r.update(ctx, (*State).setRegistered)
+}
+
+func (s *State) setRegistered() { s.NodeRegistered, s.Serving = true, true }
 
 // markDrained keeps the API server out of the endpoint from now on.
 func (r *Replica) markDrained(ctx context.Context, now time.Time) error {

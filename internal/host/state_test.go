@@ -26,7 +26,7 @@ func TestEachTransitionIsStoredAndLoggedOnce(t *testing.T) {
 		PhaseRestored:      (*Replica).MarkRestored,
 		PhaseLearner:       func(r *Replica, ctx context.Context) error { return r.MarkLearner(ctx, "peers") },
 		PhaseVoter:         (*Replica).MarkVoter,
-		PhaseServing:       (*Replica).MarkServing,
+		PhaseServing:       (*Replica).MarkRegistered,
 		PhaseDrained:       func(r *Replica, ctx context.Context) error { return r.markDrained(ctx, now) },
 		PhaseRemoved:       func(r *Replica, ctx context.Context) error { return r.MarkRemoved(ctx, now) },
 	}

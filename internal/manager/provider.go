@@ -17,6 +17,7 @@ import (
 	"github.com/capn-provider/capn/internal/etcd/backup"
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/move"
+	"github.com/capn-provider/capn/internal/netprobe"
 	"github.com/capn-provider/capn/internal/policy/policyfile"
 	"github.com/capn-provider/capn/internal/supercluster"
 )
@@ -28,6 +29,7 @@ func (o *Options) newProvider(ctx context.Context, mgr ctrl.Manager) (_ *control
 		Recorder:   mgr.GetEventRecorder(name),
 		Clock:      clock.RealClock{},
 		LookupHost: net.DefaultResolver.LookupHost,
+		Handshake:  netprobe.Handshake,
 		Local:      &supercluster.Cluster{Client: mgr.GetClient(), APIReader: mgr.GetAPIReader(), Tunnels: supercluster.TunnelsThrough(mgr.GetConfig())},
 		// A super cluster that has just gone silent holds at most half the workers of either controller.
 		Remotes:          &supercluster.Pool{Slots: max(1, min(o.clusterWorkers, o.machineWorkers)/2), Tune: o.tune, Tunnels: supercluster.TunnelsThrough},

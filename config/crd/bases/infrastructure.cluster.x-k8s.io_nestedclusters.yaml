@@ -743,6 +743,13 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              earlyStartAt:
+                description: |-
+                  earlyStartAt is when the manager began to start the first Machine ahead of the KubeadmControlPlane. It is removed
+                  once Cluster API has seen the NestedCluster provisioned.
+                format: date-time
+                pattern: ^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                type: string
               failureDomains:
                 description: failureDomains are the zones of the super cluster's nodes.
                 items:

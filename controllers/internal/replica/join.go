@@ -1,14 +1,12 @@
 package replica
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
-	"k8s.io/client-go/kubernetes"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/controllers/internal/requeue"
@@ -16,7 +14,6 @@ import (
 	"github.com/capn-provider/capn/internal/etcd/member"
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/host/health"
-	"github.com/capn-provider/capn/internal/kubeadm/phases"
 	"github.com/capn-provider/capn/internal/names"
 )
 
@@ -29,7 +26,7 @@ func EnsureServing(ctx context.Context, s *scope.Machine, registerAgain bool) er
 		return outcome
 	}
 	if r.Voter && (!r.NodeRegistered || registerAgain) {
-		outcome = registerNode(ctx, s.Tenant, r)
+		outcome = serve(ctx, s)
 	}
 	// Most of those waits end only if the pods run: a learner, for one, must catch up.
 	if err := withRenderedFiles(ctx, s, func() error { return KeepRunning(ctx, s.Tenant, r) }); err != nil {
@@ -56,6 +53,9 @@ func advanceToVoter(ctx context.Context, s *scope.Machine) error {
 func joinEtcd(ctx context.Context, s *scope.Tenant, r *host.Replica, others []*host.Replica) error {
 	if r.Orphaned {
 		return nil
+	}
+	if r.Provisional != "" && r.Phase() != host.PhaseRendered {
+		return health.Waiting(infrav1.WaitingForBootstrapDataReason, "Waiting for the bootstrap data of Machine %s", r.NodeName()).After(requeue.Fast)
 	}
 	switch r.Phase() {
 	case host.PhaseRendered:
@@ -135,47 +135,5 @@ func joinAsLearner(ctx context.Context, s *scope.Tenant, r *host.Replica, others
 	if host.ContainerStatus(pods.API, names.Etcd).State.Running == nil {
 		return health.Waiting(infrav1.JoiningEtcdReason, "Waiting for the etcd learner to start").After(requeue.ForStartup)
 	}
-	return health.Waiting(infrav1.JoiningEtcdReason, "Waiting for the etcd learner to catch up").After(requeue.Fast)
-}
-
-// registerNode does the rest of kubeadm init or join once the API server is up, and takes the replica to the phase Serving.
-func registerNode(ctx context.Context, s *scope.Tenant, r *host.Replica) error {
-	pods, err := r.Pods(ctx, s.Super.Client)
-	if err != nil || !host.PodReady(pods.API) {
-		return err
-	}
-	if err := markEtcdBootstrapped(ctx, s, r); err != nil {
-		return err
-	}
-	replicas, err := s.Host().Replicas(ctx, s.Super.Client)
-	if err != nil {
-		return err
-	}
-	// A retained tenant may be adopted under another endpoint, and older machines may have published another CA.
-	readdressed := r.Rendered.Workers != nil && slices.ContainsFunc(replicas, func(other *host.Replica) bool {
-		return other.Rendered.Workers != nil && (other.Rendered.Workers.Server != r.Rendered.Workers.Server ||
-			r.Rendered.OwnClientCAs && !bytes.Equal(other.Rendered.Workers.CA, r.Rendered.Workers.CA))
-	})
-	err = s.Super.Dial.API(ctx, r, func(ctx context.Context, api kubernetes.Interface) error {
-		if err := phases.Initialize(ctx, api, r.Rendered.ClusterConfiguration, r.Rendered.Workers); err != nil {
-			return err
-		}
-		if readdressed {
-			if err := phases.Reconfigure(ctx, api, r.Rendered.ClusterConfiguration, r.Rendered.Workers); err != nil {
-				return err
-			}
-		}
-		return phases.AddNode(ctx, api, r.Rendered.Agent.Node)
-	})
-	if err != nil {
-		return health.Waiting(infrav1.StartingReason, "Waiting to register the Node: %s", err).After(requeue.ForProgress)
-	}
-	return r.MarkServing(ctx)
-}
-
-// markEtcdBootstrapped records that the tenant has data. It writes to the host namespace and to the NestedCluster, so
-// that the mark survives the loss of either.
-func markEtcdBootstrapped(ctx context.Context, s *scope.Tenant, r *host.Replica) error {
-	mark := map[string]string{infrav1.EtcdBootstrappedByAnnotation: cmp.Or(s.Namespace.Annotations[infrav1.EtcdBootstrappedByAnnotation], r.NodeName())}
-	return errors.Join(s.Host().Annotate(ctx, s.Namespace, mark), s.Annotate(ctx, s.NestedCluster, mark))
+	return health.Waiting(infrav1.JoiningEtcdReason, "Waiting for the etcd learner to catch up").After(requeue.Prompt)
 }

@@ -47,7 +47,7 @@ func drain(ctx context.Context, s *scope.Tenant, r *host.Replica, others []*host
 	return health.Waiting(infrav1.DeletingReason, "Waiting for the API server to close its connections").After(requeue.Fast)
 }
 
-// Remove deletes an orphaned replica with its volume and its Node, but only once the tenant is seen to do without it.
+// Remove deletes an orphaned or a discarded replica with its volume and its Node, but only once the tenant is seen to do without it.
 // It returns ErrLastMember if the tenant cannot.
 func Remove(ctx context.Context, s *scope.Tenant, r *host.Replica) error {
 	return withMembershipLock(ctx, s, r, func(others []*host.Replica) error {
@@ -66,6 +66,11 @@ func Remove(ctx context.Context, s *scope.Tenant, r *host.Replica) error {
 		}
 		if err := removeOwnNode(ctx, s, r, others); err != nil {
 			return err
+		}
+		if gone, err := r.MakeWay(ctx); err != nil {
+			return err
+		} else if !gone {
+			return health.Waiting(infrav1.DeletingReason, "Waiting for the volume to be deleted").After(requeue.ForProgress)
 		}
 		return r.Delete(ctx)
 	})

@@ -9,19 +9,15 @@ import (
 	"path"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/collections"
 	"sigs.k8s.io/cluster-api/util/conditions"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/controllers/internal/requeue"
 	"github.com/capn-provider/capn/controllers/internal/scope"
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/host/health"
-	"github.com/capn-provider/capn/internal/kubeadm/bootstrapdata"
 	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/podrender"
 	"github.com/capn-provider/capn/internal/policy"
@@ -36,16 +32,18 @@ func EnsureRendered(ctx context.Context, s *scope.Machine) error {
 		}
 		return s.Replica.MarkOwned(ctx)
 	}
-	rendered, init, err := render(ctx, s, &s.Policy)
+	source, create := readBootstrapData, s.Host().CreateReplica
+	if s.NestedMachine.Spec.ProviderID != "" { // the record was lost, not the machine
+		create = s.Host().RecreateReplica
+	} else if !hasBootstrapData(s) {
+		source, create = predictBootstrapData, s.Host().CreateProvisionalReplica
+	}
+	rendered, init, err := render(ctx, s, source, &s.Policy)
 	if err != nil {
 		return err
 	}
 	if err := checkEtcdPrefix(ctx, s, rendered); err != nil {
 		return err
-	}
-	create := s.Host().CreateReplica
-	if s.NestedMachine.Spec.ProviderID != "" { // the record was lost, not the machine
-		create = s.Host().RecreateReplica
 	}
 	s.Replica, err = create(ctx, rendered, init, s.NestedCluster.Spec.TenantAccess)
 	return err
@@ -90,23 +88,13 @@ func checkEtcdPrefix(ctx context.Context, s *scope.Machine, rendered *podrender.
 // input from the management cluster alone, because a tenant's administrators can edit kubeadm-config. It is for a
 // machine that exists already, so the policy has no say, and no pod may be created from the result.
 func Render(ctx context.Context, s *scope.Machine) (_ *podrender.Machine, init bool, _ error) {
-	return render(ctx, s, nil)
+	return render(ctx, s, readBootstrapData, nil)
 }
 
-func render(ctx context.Context, s *scope.Machine, rules *policy.Policy) (_ *podrender.Machine, init bool, _ error) {
-	bootstrap := s.Machine.Spec.Bootstrap
-	if bootstrap.ConfigRef.Kind != "KubeadmConfig" {
-		return nil, false, health.Fault(infrav1.UnsupportedReason, "spec.bootstrap.configRef of Machine %s must name a KubeadmConfig; use a KubeadmControlPlane", s.Machine.Name)
-	}
-	if bootstrap.DataSecretName == nil {
-		return nil, false, health.Waiting(infrav1.WaitingForBootstrapDataReason, "Waiting for the bootstrap data of Machine %s", s.Machine.Name)
-	}
-	var secret corev1.Secret
-	var config bootstrapv1.KubeadmConfig
-	for name, object := range map[*string]client.Object{bootstrap.DataSecretName: &secret, &bootstrap.ConfigRef.Name: &config} {
-		if err := s.APIReader.Get(ctx, client.ObjectKey{Namespace: s.Machine.Namespace, Name: *name}, object); err != nil {
-			return nil, false, fmt.Errorf("reading the bootstrap configuration: %w", err)
-		}
+func render(ctx context.Context, s *scope.Machine, source bootstrapSource, rules *policy.Policy) (_ *podrender.Machine, init bool, _ error) {
+	data, err := source(ctx, s)
+	if err != nil {
+		return nil, false, err
 	}
 	endpoint, err := s.Host().FindEndpoint(ctx)
 	if err != nil {
@@ -126,16 +114,12 @@ func render(ctx context.Context, s *scope.Machine, rules *policy.Policy) (_ *pod
 		return other.Name != s.Machine.Name && conditions.IsTrue(other, clusterv1.MachineUpToDateCondition)
 	})
 
-	data, err := bootstrapdata.Parse(string(secret.Data["format"]), secret.Data["value"])
-	if err != nil {
-		return nil, false, invalid(err)
-	}
 	rendered, err := podrender.ControlPlane(podrender.Input{
 		Cluster:            s.Cluster,
 		NestedCluster:      s.NestedCluster,
 		Machine:            s.Machine,
 		Settings:           s.NestedMachine.Spec.MachineSettings,
-		Config:             config.Spec,
+		Config:             data.config,
 		Init:               data.Init,
 		Files:              data.Files,
 		Staying:            slices.Sorted(maps.Keys(staying)),
@@ -172,7 +156,11 @@ func withRenderedFiles(ctx context.Context, s *scope.Machine, step func() error)
 	if err := step(); !errors.Is(err, host.ErrSecretLost) {
 		return err
 	}
-	rendered, _, err := Render(ctx, s)
+	source := readBootstrapData
+	if s.Replica.Provisional != "" && !hasBootstrapData(s) {
+		source = predictBootstrapData
+	}
+	rendered, _, err := render(ctx, s, source, nil)
 	if err != nil {
 		return fmt.Errorf("making the machine's Secret again: %w", err)
 	}

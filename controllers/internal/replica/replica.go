@@ -1,10 +1,12 @@
 // Package replica does for a control plane machine what kubeadm and the kubelet do on a virtual machine. It takes a
 // host.Replica through its phases, which internal/host/state.go defines:
 //
-//	render.go  creates the replica, in the phase Rendered
-//	join.go    takes it to Voter, and then to Serving
-//	run.go     keeps its pods running, in every phase
-//	leave.go   takes it to Drained and Removed, and deletes it
+//	render.go       creates the replica, in the phase Rendered
+//	provisional.go  confirms or discards one that was rendered before its bootstrap data existed
+//	join.go         takes it to Voter
+//	serve.go        takes it to Serving
+//	run.go          keeps its pods running, in every phase
+//	leave.go        takes it to Drained and Removed, and deletes it
 //
 // Only rendering needs a NestedMachine, so the NestedCluster's controller can run and remove an orphaned replica.
 package replica

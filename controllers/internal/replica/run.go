@@ -40,7 +40,7 @@ func KeepRunning(ctx context.Context, s *scope.Tenant, r *host.Replica) error {
 	}
 	// The agent runs even without the volume, to tell the tenant of that. After a move the API is away, and
 	// controllers that start beside it would only take its CPU.
-	if r.NodeRegistered && (!s.MovingIn() || host.PodReady(pods.API)) {
+	if (r.NodeRegistered || r.Serving) && (!s.MovingIn() || host.PodReady(pods.API)) {
 		err = errors.Join(err, r.EnsureControllersPod(ctx, pods.Controllers))
 	}
 	return err

@@ -19,6 +19,8 @@ import (
 
 // How long to wait for something that no watch reports.
 const (
+	// Prompt is for a wait of a fraction of a second that holds up a machine's start.
+	Prompt = 100 * time.Millisecond
 	// Fast is for waits that are part of a tenant's start, or of its downtime.
 	Fast = 500 * time.Millisecond
 	// ForProgress is for work that is under way, and takes seconds.

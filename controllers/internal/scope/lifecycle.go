@@ -28,6 +28,8 @@ const (
 	AwaitingAdoption Lifecycle = "AwaitingAdoption"
 	// Recovering means that the tenant runs again after an adoption or a stop, and that its Machines are not all Ready yet.
 	Recovering Lifecycle = "Recovering"
+	// StartingEarly means that the manager has created the first Machine, and that Cluster API has not been told to go on yet.
+	StartingEarly Lifecycle = "StartingEarly"
 	// New means that the tenant has never had data.
 	New Lifecycle = "New"
 	// Running is the ordinary state.
@@ -37,7 +39,7 @@ const (
 // Lifecycle derives the tenant's state. It needs the Cluster, and FindNamespace must have run.
 func (s *Tenant) Lifecycle() Lifecycle {
 	switch {
-	case s.HasOtherManager() && s.Provisioned():
+	case s.HasOtherManager() && s.InCharge():
 		return ManagedElsewhere
 	case s.Copying():
 		return Copying
@@ -51,6 +53,8 @@ func (s *Tenant) Lifecycle() Lifecycle {
 		return AwaitingAdoption
 	case s.Adopting() || s.NestedCluster.Annotations[infrav1.WakingAnnotation] != "":
 		return Recovering
+	case s.StartedEarly() && !s.Provisioned():
+		return StartingEarly
 	case !s.EtcdBootstrapped():
 		return New
 	}
@@ -66,11 +70,22 @@ func (s *Tenant) EtcdBootstrapped() bool {
 		s.namespaceAnnotation(infrav1.EtcdBootstrappedByAnnotation) != ""
 }
 
-// Provisioned reports whether this NestedCluster has told Cluster API to go on. clusterctl does not move that field.
+// Provisioned reports whether this NestedCluster has told Cluster API to go on.
 func (s *Tenant) Provisioned() bool { return s.NestedCluster.Status.Initialization.Provisioned != nil }
 
+// StartedEarly is true in the state StartingEarly, and afterwards until Cluster API has seen the NestedCluster provisioned.
+func (s *Tenant) StartedEarly() bool { return !s.NestedCluster.Status.EarlyStartAt.IsZero() }
+
+// InCharge reports whether this NestedCluster has started the tenant or adopted it.
+func (s *Tenant) InCharge() bool { return s.NestedCluster.InCharge() }
+
+// InfrastructureProvisioned reports whether Cluster API has seen the NestedCluster provisioned.
+func (s *Tenant) InfrastructureProvisioned() bool {
+	return ptr.Deref(s.Cluster.Status.Initialization.InfrastructureProvisioned, false)
+}
+
 // NeedsAdoption reports whether the tenant has data that this NestedCluster has not taken over.
-func (s *Tenant) NeedsAdoption() bool { return s.EtcdBootstrapped() && !s.Provisioned() }
+func (s *Tenant) NeedsAdoption() bool { return s.EtcdBootstrapped() && !s.InCharge() }
 
 // Adopting reports whether the tenant came here with its Machines, by a move or from saved objects, and has yet to recover.
 func (s *Tenant) Adopting() bool {

@@ -64,18 +64,28 @@ func (s *Tenant) NestedMachines(ctx context.Context, reader client.Reader) ([]in
 
 // ControlPlaneSettings returns the settings in the control plane's machine template, which its next machine will have.
 func ControlPlaneSettings(ctx context.Context, s *Tenant) (infrav1.MachineSettings, error) {
+	_, template, err := FindControlPlane(ctx, s)
+	if template == nil {
+		return infrav1.MachineSettings{}, err
+	}
+	return template.Spec.Template.Spec, nil
+}
+
+// FindControlPlane returns the Cluster's KubeadmControlPlane and its machine template. Both are nil if there is an error,
+// or if the Cluster has another kind of control plane.
+func FindControlPlane(ctx context.Context, s *Tenant) (*controlplanev1.KubeadmControlPlane, *infrav1.NestedMachineTemplate, error) {
 	var controlPlane controlplanev1.KubeadmControlPlane
 	var template infrav1.NestedMachineTemplate
 	ref := s.Cluster.Spec.ControlPlaneRef
 	if ref.Kind != "KubeadmControlPlane" {
-		return infrav1.MachineSettings{}, nil
+		return nil, nil, nil
 	}
 	err := s.Client.Get(ctx, client.ObjectKey{Namespace: s.Cluster.Namespace, Name: ref.Name}, &controlPlane)
 	if err == nil {
 		err = s.Client.Get(ctx, client.ObjectKey{Namespace: s.Cluster.Namespace, Name: controlPlane.Spec.MachineTemplate.Spec.InfrastructureRef.Name}, &template)
 	}
 	if err != nil {
-		return infrav1.MachineSettings{}, fmt.Errorf("reading the control plane's machine template: %w", err)
+		return nil, nil, fmt.Errorf("reading the control plane's machine template: %w", err)
 	}
-	return template.Spec.Template.Spec, nil
+	return &controlPlane, &template, nil
 }

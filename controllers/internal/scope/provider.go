@@ -28,6 +28,8 @@ type Provider struct {
 	Recorder   events.EventRecorder
 	Clock      clock.PassiveClock
 	LookupHost func(ctx context.Context, host string) ([]string, error)
+	// Handshake returns nil if a server at the address has a certificate from one of these CAs.
+	Handshake func(ctx context.Context, address string, caPEM []byte) error
 	// Local is the management cluster as a super cluster, and Remotes are the other super clusters.
 	Local   *supercluster.Cluster
 	Remotes *supercluster.Pool

@@ -10,11 +10,13 @@ import (
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/controllers/internal/requeue"
+	"github.com/capn-provider/capn/controllers/internal/watch"
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/host/health"
 	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/policy"
 	"github.com/capn-provider/capn/internal/supercluster"
+	"github.com/capn-provider/capn/internal/undecodable"
 )
 
 // Tenant is one tenant during one reconciliation. A field is nil until it has been looked up, and if its object does not exist.
@@ -90,10 +92,28 @@ func FindCluster(ctx context.Context, s *Tenant, namespace, name string) (err er
 	return nil
 }
 
-// FindOwnerCluster looks up the Cluster that owns the NestedCluster.
+// FindOwnerCluster looks up the Cluster that owns the NestedCluster. Cluster API takes two seconds to make a Cluster the
+// owner, so for a new tenant, the one Cluster that names the NestedCluster counts as well.
 func FindOwnerCluster(ctx context.Context, s *Tenant) (err error) {
-	s.Cluster, err = util.GetOwnerCluster(ctx, s.Client, s.NestedCluster.ObjectMeta)
-	return client.IgnoreNotFound(err)
+	nested := s.NestedCluster
+	if s.OwnedByCluster() {
+		s.Cluster, err = util.GetOwnerCluster(ctx, s.Client, nested.ObjectMeta)
+		return client.IgnoreNotFound(err)
+	}
+	if nested.Spec.TenantID != "" && nested.Annotations[infrav1.NewTenantAnnotation] != string(nested.UID) {
+		return nil
+	}
+	var clusters clusterv1.ClusterList
+	err = s.Client.List(ctx, &clusters, client.InNamespace(nested.Namespace), client.MatchingFields{watch.ByInfrastructure: nested.Name}, undecodable.Skip)
+	if len(clusters.Items) == 1 {
+		s.Cluster = &clusters.Items[0]
+	}
+	return err
+}
+
+// OwnedByCluster reports whether Cluster API has made a Cluster the owner of the NestedCluster.
+func (s *Tenant) OwnedByCluster() bool {
+	return util.HasOwner(s.NestedCluster.OwnerReferences, clusterv1.GroupVersion.String(), []string{"Cluster"})
 }
 
 // FindNamespace looks up the host namespace and its move Lease. It returns host.ErrForeignNamespace if the namespace is

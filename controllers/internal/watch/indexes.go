@@ -30,6 +30,8 @@ const (
 	ByCluster = "cluster"
 	// BySuperCluster finds NestedClusters by the name of their NestedSuperCluster.
 	BySuperCluster = "superCluster"
+	// ByInfrastructure finds a Cluster by the name of its NestedCluster.
+	ByInfrastructure = "infrastructure"
 	// ByReference finds a Cluster by the name of its control plane, and that by the name of its machine template.
 	ByReference = "reference"
 )
@@ -47,6 +49,12 @@ func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 			return []string{m.Namespace + "/" + m.Labels[clusterv1.ClusterNameLabel]}
 		}),
 		index(ctx, indexer, &clusterv1.Machine{}, ByCluster, func(m *clusterv1.Machine) []string { return []string{m.Namespace + "/" + m.Spec.ClusterName} }),
+		index(ctx, indexer, &clusterv1.Cluster{}, ByInfrastructure, func(c *clusterv1.Cluster) []string {
+			if c.Spec.InfrastructureRef.Kind != "NestedCluster" {
+				return nil
+			}
+			return []string{c.Spec.InfrastructureRef.Name}
+		}),
 		index(ctx, indexer, &clusterv1.Cluster{}, ByReference, func(c *clusterv1.Cluster) []string { return []string{c.Spec.ControlPlaneRef.Name} }),
 		index(ctx, indexer, &controlplanev1.KubeadmControlPlane{}, ByReference, func(c *controlplanev1.KubeadmControlPlane) []string {
 			return []string{c.Spec.MachineTemplate.Spec.InfrastructureRef.Name}

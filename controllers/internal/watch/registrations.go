@@ -22,7 +22,7 @@ func superClusterKeys(nested *infrav1.NestedCluster) (keys []string) {
 	if wanted.Name != "" {
 		keys = append(keys, wanted.Name)
 	}
-	if (wanted.Name != "" || wanted.Selector != nil) && nested.Status.Initialization.Provisioned == nil {
+	if (wanted.Name != "" || wanted.Selector != nil) && !nested.InCharge() {
 		keys = append(keys, awaitingPlace)
 	}
 	return keys

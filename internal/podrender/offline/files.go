@@ -9,8 +9,6 @@ import (
 	"text/template"
 
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
-	"sigs.k8s.io/cluster-api/bootstrap/kubeadm/pkg/cloudinit"
-	"sigs.k8s.io/cluster-api/util/certs"
 	"sigs.k8s.io/cluster-api/util/secret"
 
 	"github.com/capn-provider/capn/internal/kubeadm/bootstrapdata"
@@ -88,26 +86,12 @@ func (b *boundedBuilder) Write(p []byte) (int, error) {
 	return b.text.Write(p)
 }
 
-// bootstrapFiles writes bootstrap data with Cluster API's generator and reads it as the manager does.
+// bootstrapFiles returns the files of the bootstrap data, with stand-ins for the cluster's keys.
 func (j *job) bootstrapFiles(in podrender.Input, files []bootstrapv1.File) map[string][]byte {
 	keys := secret.NewCertificatesForInitialControlPlane(&in.Config.ClusterConfiguration)
-	for _, pair := range keys {
-		pair.KeyPair = &certs.KeyPair{}
-		if pair.CertFile != "" {
-			pair.KeyPair.Cert = []byte("stand-in")
-		}
-		if pair.KeyFile != "" {
-			pair.KeyPair.Key = []byte("stand-in")
-		}
-	}
-	value, err := cloudinit.NewInitControlPlane(&cloudinit.ControlPlaneInput{
-		BaseUserData: cloudinit.BaseUserData{AdditionalFiles: files},
-		Certificates: keys,
-	})
-	if !j.refuse(err) {
-		if data, err := bootstrapdata.Parse(string(bootstrapv1.CloudConfig), value); !j.refuse(err) {
-			return data.Files
-		}
+	bootstrapdata.FillWithStandIns(keys)
+	if predicted, err := bootstrapdata.PredictFiles(files, keys); !j.refuse(err) {
+		return predicted
 	}
 	// With every file in its place, rendering can still report the other problems.
 	placeholders := map[string][]byte{}

@@ -1,0 +1,85 @@
+package replica
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"k8s.io/client-go/kubernetes"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/controllers/internal/requeue"
+	"github.com/capn-provider/capn/controllers/internal/scope"
+	"github.com/capn-provider/capn/internal/host"
+	"github.com/capn-provider/capn/internal/host/health"
+	"github.com/capn-provider/capn/internal/kubeadm/phases"
+)
+
+// serve takes a voter to the phase Serving once its API server is up.
+func serve(ctx context.Context, s *scope.Machine) error {
+	r := s.Replica
+	pods, err := r.Pods(ctx, s.Super.Client)
+	if err != nil || !host.PodReady(pods.API) {
+		return err
+	}
+	if err := markEtcdBootstrapped(ctx, s.Tenant, r); err != nil {
+		return err
+	}
+	if !hasBootstrapData(s) {
+		return serveEarly(ctx, s)
+	}
+	return registerNode(ctx, s.Tenant, r)
+}
+
+// serveEarly lets clients reach the first machine of an early start, and gives its agent a Node. kubeadm-config must wait
+// for the bootstrap data. KubeadmControlPlane would take the cluster for initialized, and that data would be for a join.
+func serveEarly(ctx context.Context, s *scope.Machine) error {
+	r := s.Replica
+	if !r.Serving {
+		return requeue.Gravest(r.MarkServing(ctx), awaitBootstrapData(s)) // that write starts the pass that adds the Node
+	}
+	err := s.Super.Dial.API(ctx, r, func(ctx context.Context, api kubernetes.Interface) error {
+		return phases.AddNode(ctx, api, r.Rendered.Agent.Node)
+	})
+	if err != nil {
+		return health.Waiting(infrav1.StartingReason, "Waiting to register the Node: %s", err).After(requeue.ForProgress)
+	}
+	return awaitBootstrapData(s)
+}
+
+// registerNode does the rest of kubeadm init or join, and puts the API server into the endpoint.
+func registerNode(ctx context.Context, s *scope.Tenant, r *host.Replica) error {
+	replicas, err := s.Host().Replicas(ctx, s.Super.Client)
+	if err != nil {
+		return err
+	}
+	// A retained tenant may be adopted under another endpoint, and older machines may have published another CA.
+	readdressed := r.Rendered.Workers != nil && slices.ContainsFunc(replicas, func(other *host.Replica) bool {
+		return other.Rendered.Workers != nil && (other.Rendered.Workers.Server != r.Rendered.Workers.Server ||
+			r.Rendered.OwnClientCAs && !bytes.Equal(other.Rendered.Workers.CA, r.Rendered.Workers.CA))
+	})
+	err = s.Super.Dial.API(ctx, r, func(ctx context.Context, api kubernetes.Interface) error {
+		if err := phases.Initialize(ctx, api, r.Rendered.ClusterConfiguration, r.Rendered.Workers); err != nil {
+			return err
+		}
+		if readdressed {
+			if err := phases.Reconfigure(ctx, api, r.Rendered.ClusterConfiguration, r.Rendered.Workers); err != nil {
+				return err
+			}
+		}
+		return phases.AddNode(ctx, api, r.Rendered.Agent.Node)
+	})
+	if err != nil {
+		return health.Waiting(infrav1.StartingReason, "Waiting to register the Node: %s", err).After(requeue.ForProgress)
+	}
+	return r.MarkRegistered(ctx)
+}
+
+// markEtcdBootstrapped records that the tenant has data. It writes to the host namespace and to the NestedCluster, so
+// that the mark survives the loss of either.
+func markEtcdBootstrapped(ctx context.Context, s *scope.Tenant, r *host.Replica) error {
+	mark := map[string]string{infrav1.EtcdBootstrappedByAnnotation: cmp.Or(s.Namespace.Annotations[infrav1.EtcdBootstrappedByAnnotation], r.NodeName())}
+	return errors.Join(s.Host().Annotate(ctx, s.Namespace, mark), s.Annotate(ctx, s.NestedCluster, mark))
+}
