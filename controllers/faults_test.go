@@ -6,13 +6,17 @@ import (
 	"strings"
 	"sync"
 
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 )
 
-// crashing, in a tenant's name, makes each of the manager's writes to its host namespace the last of its pass.
+// crashing, in a tenant's name, makes each of the manager's writes to its host namespace the last of its pass. So is the
+// creation of an object beside its Cluster.
 const crashing = "crashing"
+
+var errCrashed = errors.New("the manager crashed")
 
 // faultyClient counts the writes to host namespaces, and loses the answers for tenants that are crashing.
 type faultyClient struct {
@@ -36,13 +40,17 @@ func (c *faultyClient) wrote(object client.Object, err error) error {
 	id := object.GetLabels()[infrav1.TenantLabel]
 	c.counts[id]++
 	if err == nil && id != "" && strings.Contains(object.GetNamespace()+object.GetName(), crashing) {
-		return errors.New("the manager crashed")
+		return errCrashed
 	}
 	return err
 }
 
 func (c *faultyClient) Create(ctx context.Context, object client.Object, options ...client.CreateOption) error {
-	return c.wrote(object, c.Client.Create(ctx, object, options...))
+	err := c.wrote(object, c.Client.Create(ctx, object, options...))
+	if err == nil && strings.Contains(object.GetLabels()[clusterv1.ClusterNameLabel], crashing) {
+		return errCrashed
+	}
+	return err
 }
 
 func (c *faultyClient) Update(ctx context.Context, object client.Object, options ...client.UpdateOption) error {

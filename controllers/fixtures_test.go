@@ -57,6 +57,14 @@ type fixture struct {
 }
 
 func newCluster(t *testing.T, namespace, name string, spec infrav1.NestedClusterSpec) *fixture {
+	f := planCluster(namespace, name, spec)
+	create(t, f.cluster)
+	f.nested.OwnerReferences = ownedBy("Cluster", f.cluster)
+	create(t, f.nested)
+	return f
+}
+
+func planCluster(namespace, name string, spec infrav1.NestedClusterSpec) *fixture {
 	meta := metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{clusterv1.ClusterNameLabel: name}}
 	f := &fixture{&clusterv1.Cluster{ObjectMeta: meta}, &infrav1.NestedCluster{ObjectMeta: *meta.DeepCopy(), Spec: spec}, super}
 	if spec.SuperCluster != (infrav1.SuperCluster{}) {
@@ -65,9 +73,6 @@ func newCluster(t *testing.T, namespace, name string, spec infrav1.NestedCluster
 	f.cluster.Finalizers = []string{clusterv1.ClusterFinalizer}
 	f.cluster.Spec.InfrastructureRef = clusterv1.ContractVersionedObjectReference{APIGroup: infrav1.GroupVersion.Group, Kind: "NestedCluster", Name: name}
 	f.cluster.Spec.ControlPlaneRef = clusterv1.ContractVersionedObjectReference{APIGroup: "controlplane.cluster.x-k8s.io", Kind: "KubeadmControlPlane", Name: name}
-	create(t, f.cluster)
-	f.nested.OwnerReferences = ownedBy("Cluster", f.cluster)
-	create(t, f.nested)
 	return f
 }
 
@@ -84,16 +89,23 @@ func provisioned(t *testing.T) *fixture {
 	return newCluster(t, newNamespace(t), "demo", infrav1.NestedClusterSpec{}).provision(t)
 }
 
+// addControlPlane adds one that is paused, so that the tenant does not start early and its test makes the Machines.
 func (f *fixture) addControlPlane(t *testing.T, placement infrav1.Placement) *controlplanev1.KubeadmControlPlane {
-	meta := metav1.ObjectMeta{Namespace: f.cluster.Namespace, Name: f.cluster.Name}
-	template, controlPlane := &infrav1.NestedMachineTemplate{ObjectMeta: meta}, &controlplanev1.KubeadmControlPlane{ObjectMeta: meta}
+	template, controlPlane := newControlPlane(f.cluster.Namespace, f.cluster.Name)
 	template.Spec.Template.Spec.Placement = placement
+	controlPlane.Annotations = map[string]string{clusterv1.PausedAnnotation: ""}
+	create(t, template, controlPlane)
+	return controlPlane
+}
+
+func newControlPlane(namespace, name string) (*infrav1.NestedMachineTemplate, *controlplanev1.KubeadmControlPlane) {
+	meta := metav1.ObjectMeta{Namespace: namespace, Name: name}
+	template, controlPlane := &infrav1.NestedMachineTemplate{ObjectMeta: meta}, &controlplanev1.KubeadmControlPlane{ObjectMeta: meta}
 	controlPlane.Spec.Version = "v1.34.3"
 	controlPlane.Spec.MachineTemplate.Spec.InfrastructureRef = clusterv1.ContractVersionedObjectReference{
 		APIGroup: infrav1.GroupVersion.Group, Kind: "NestedMachineTemplate", Name: template.Name,
 	}
-	create(t, template, controlPlane)
-	return controlPlane
+	return template, controlPlane
 }
 
 func (f *fixture) inHost(name string) metav1.ObjectMeta {
@@ -134,16 +146,26 @@ func (f *fixture) addMachine(t *testing.T, changes ...func(*machineFixture)) *ma
 		change(m)
 	}
 
-	input := &cloudinit.ControlPlaneInput{ClusterConfiguration: "kind: ClusterConfiguration", InitConfiguration: "kind: InitConfiguration"}
-	for _, file := range strings.Fields("ca.crt ca.key etcd/ca.crt etcd/ca.key front-proxy-ca.crt front-proxy-ca.key sa.pub sa.key") {
-		input.AdditionalFiles = append(input.AdditionalFiles, bootstrapv1.File{Path: "/etc/kubernetes/pki/" + file, Content: string(keys[pki.SecretKey(file)])})
-	}
-	data, err := cloudinit.NewInitControlPlane(input)
-	require.NoError(t, err)
-	create(t, &corev1.Secret{ObjectMeta: meta(), Data: map[string][]byte{"format": []byte("cloud-config"), "value": data}}, m.config, m.machine)
+	create(t, bootstrapSecret(t, meta(), keys), m.config, m.machine)
 	m.infra.OwnerReferences = ownedBy("Machine", m.machine)
 	create(t, m.infra)
 	return m
+}
+
+// bootstrapSecret returns bootstrap data that says "init".
+func bootstrapSecret(t *testing.T, meta metav1.ObjectMeta, keys pki.Files) *corev1.Secret {
+	input := &cloudinit.ControlPlaneInput{ClusterConfiguration: "kind: ClusterConfiguration", InitConfiguration: "kind: InitConfiguration"}
+	input.AdditionalFiles = keyFiles(keys)
+	data, err := cloudinit.NewInitControlPlane(input)
+	require.NoError(t, err)
+	return &corev1.Secret{ObjectMeta: meta, Data: map[string][]byte{"format": []byte("cloud-config"), "value": data}}
+}
+
+func keyFiles(keys pki.Files) (files []bootstrapv1.File) {
+	for _, file := range strings.Fields("ca.crt ca.key etcd/ca.crt etcd/ca.key front-proxy-ca.crt front-proxy-ca.key sa.pub sa.key") {
+		files = append(files, bootstrapv1.File{Path: "/etc/kubernetes/pki/" + file, Content: string(keys[pki.SecretKey(file)])})
+	}
+	return files
 }
 
 // asMember makes a machine that has joined before, so that its test needs no etcd to join.
@@ -188,7 +210,7 @@ func (m *machineFixture) report(t *testing.T, which string, broken ...corev1.Con
 	t.Helper()
 	pod := m.awaitPod(t, which)
 	m.pods.editStatus(t, pod, func() {
-		pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}
+		pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()}}}
 		for i, container := range pod.Spec.Containers {
 			status := corev1.ContainerStatus{Name: container.Name, Ready: true, Started: new(true), State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}}
 			if i < len(broken) {

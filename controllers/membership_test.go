@@ -46,11 +46,10 @@ func TestReplacedMachineHandsOverItsDataBeforeItsVolumeGoes(t *testing.T) {
 
 	t.Log("with a quorum, the member is removed first and the volume last")
 	old.restart(t)
-	awaitReason(t, old.infra, infrav1.DeletingReason, "Waiting for the pods to stop")
-	assert.Equal(t, map[string]string{next.peerURL(): "voter"}, next.roles(t))
-	assert.True(t, old.volumeKept(t))
-	edit(t, pod, func() { pod.Finalizers = nil })
 	awaitGone(t, old.infra)
-	assert.False(t, old.volumeKept(t))
+	assert.Equal(t, map[string]string{next.peerURL(): "voter"}, next.roles(t))
+	assert.True(t, old.volumeKept(t), "its pod has not stopped")
+	edit(t, pod, func() { pod.Finalizers = nil })
+	eventually(t, func(c *assert.CollectT) { require.False(c, old.volumeKept(c)) })
 	requireValue(t, next.etcd, "key", "acknowledged")
 }

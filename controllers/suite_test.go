@@ -183,7 +183,7 @@ func (s *site) startManager(t require.TestingT, settings managerSettings) {
 
 	s.writes.Client, s.live = mgr.GetClient(), mgr.GetAPIReader()
 	provider := &controllers.Provider{
-		Client: &s.writes, APIReader: mgr.GetAPIReader(), Recorder: mgr.GetEventRecorder("capn-manager"), LookupHost: lookupHost,
+		Client: &s.writes, APIReader: mgr.GetAPIReader(), Recorder: mgr.GetEventRecorder("capn-manager"), LookupHost: lookupHost, Handshake: handshake,
 		Clock:            cmp.Or[clock.PassiveClock](settings.clock, clock.RealClock{}),
 		Local:            &supercluster.Cluster{ID: id, Client: &s.writes, APIReader: mgr.GetAPIReader(), Tunnels: tunnels(config)},
 		Remotes:          &supercluster.Pool{Slots: 4, Tune: func(config *rest.Config) { config.QPS = -1 }, Tunnels: tunnels},

@@ -17,6 +17,8 @@ const (
 	etcdField      = "clusterConfiguration.etcd.local"
 	etcdDataVolume = "etcd-data"
 	metricsFlag    = "listen-metrics-urls"
+	// firstEtcdHTTPPort is the port of etcd's HTTP API, unless its metrics have that one.
+	firstEtcdHTTPPort = 2383
 )
 
 func (r *renderer) etcd() *component {
@@ -98,6 +100,7 @@ func (r *renderer) adaptEtcd(c *component) {
 	r.listen(c, c.field, names.EtcdPortName, strconv.Itoa(names.EtcdClientPort))
 	r.listen(c, c.field, names.EtcdPeerPortName, strconv.Itoa(names.EtcdPeerPort))
 	r.adaptEtcdMetrics(c)
+	r.moveEtcdHTTP(c)
 	for _, output := range c.flags.list("log-outputs") {
 		if !slices.Contains([]string{"default", "stdout", "stderr"}, output) {
 			r.logFile(c, "log-outputs", output, defaultLogMiB)
@@ -111,6 +114,17 @@ func (r *renderer) adaptEtcd(c *component) {
 	c.mount(dataDir, false, corev1.Volume{Name: etcdDataVolume, VolumeSource: corev1.VolumeSource{
 		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: r.host},
 	}})
+}
+
+// moveEtcdHTTP gives etcd's HTTP API a port of its own, as etcd advises. On a shared port, gRPC goes through Go's general
+// HTTP server, which costs more CPU for each request and can starve watches.
+func (r *renderer) moveEtcdHTTP(c *component) {
+	port := int32(firstEtcdHTTPPort)
+	for r.ports[port] != "" {
+		port++
+	}
+	r.ports[port] = c.name
+	c.flags.set("listen-client-http-urls", "https://"+hostPort("127.0.0.1", port))
 }
 
 // followEtcdImage checks the etcd that will really run, which a patch may have changed.
