@@ -107,7 +107,7 @@ func TestFirstMachineThatNeverServedMakesWayForTheNext(t *testing.T) {
 	remove(t, failed.machine, failed.infra)
 	awaitGone(t, failed.infra)
 
-	assert.False(t, failed.volumeKept(t))
+	eventually(t, func(c *assert.CollectT) { require.False(c, failed.volumeKept(c)) })
 	next := f.addMachine(t).run(t)
 	get(t, f.nested)
 	assert.Equal(t, next.machine.Name, f.nested.Annotations[infrav1.EtcdBootstrappedByAnnotation])

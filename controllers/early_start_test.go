@@ -162,7 +162,7 @@ func TestFaultInAnEarlyStartHandsTheMachineToClusterAPI(t *testing.T) {
 	t.Parallel()
 	m := withControlPlane(t, newNamespace(t), "demo").awaitFirstMachine(t)
 
-	m.report(t, names.APIPod, corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff"}}, corev1.ContainerState{})
+	m.report(t, names.APIPod, corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull", Message: "not found"}}, corev1.ContainerState{})
 
 	m.provision(t)
 	stored := clusterSecret(m.cluster.Namespace, "demo", secret.ClusterCA)

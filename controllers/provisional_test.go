@@ -33,7 +33,7 @@ func joinWithoutData(t *testing.T) (first, joining *etcdMember) {
 
 func (m *machineFixture) giveJoinData(t *testing.T, keys pki.Files) {
 	data, err := cloudinit.NewJoinControlPlane(&cloudinit.ControlPlaneJoinInput{
-		BaseUserData: cloudinit.BaseUserData{AdditionalFiles: keyFiles(keys)}, JoinConfiguration: "kind: JoinConfiguration",
+		BaseUserData: cloudinit.BaseUserData{AdditionalFiles: keyFiles(keys)}, JoinConfiguration: "kind: JoinConfiguration\ncontrolPlane: {}",
 	})
 	require.NoError(t, err)
 	written := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: m.machine.Namespace, Name: m.machine.Name + "-join"}, Data: map[string][]byte{"value": data}}

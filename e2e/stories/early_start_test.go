@@ -105,10 +105,10 @@ func TestEarlyStartSurvivesInterruptions(t *testing.T) {
 		tenant.await(tenant.hasPod)
 		first := tenant.Machines(t)[0]
 
-		story.Edit(t, tenant, tenant.Cluster, func() { tenant.Cluster.Spec.Paused = new(true) })
+		story.Edit(t, tenant.Client, tenant.Cluster, func() { tenant.Cluster.Spec.Paused = new(true) })
 
 		story.Throughout(15*time.Second, func() { require.False(t, tenant.hasData() || tenant.provisioned()) })
-		story.Edit(t, tenant, tenant.Cluster, func() { tenant.Cluster.Spec.Paused = nil })
+		story.Edit(t, tenant.Client, tenant.Cluster, func() { tenant.Cluster.Spec.Paused = nil })
 		require.Equal(t, []string{first.Name}, tenant.Converge(t))
 
 		t.Log("KubeadmControlPlane treats the Machine as its own")

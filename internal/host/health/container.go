@@ -55,6 +55,10 @@ func failure(r *host.Replica, pod client.ObjectKey, status corev1.ContainerStatu
 	if status.Name == names.APIServer && strings.Contains(cause(log), learnerRefusal) {
 		return Waiting(infrav1.StartingReason, "Waiting for container %s of pod %s to start again, as it stopped before its etcd member was promoted", status.Name, pod)
 	}
+	// Some network plugins let a new pod through to the other members only a second after its etcd has first asked them.
+	if status.Name == names.Etcd && !r.NodeRegistered && status.RestartCount <= 1 && strings.Contains(log, noPeers) {
+		return Waiting(infrav1.JoiningEtcdReason, "Waiting for the etcd of pod %s to reach the other members", pod).After(eventPoll)
+	}
 	finding := Fault(infrav1.ContainerFailedReason, "Container %s of pod %s exited with code %d (%s)", status.Name, pod, exit.ExitCode, exit.Reason)
 	if status.Name == names.Etcd && r.Voter && strings.Contains(log, noPeers) {
 		finding = Fault(infrav1.VolumeEmptyReason, "Volume %s/%s has lost this machine's etcd data, and etcd will not start empty. %s "+
