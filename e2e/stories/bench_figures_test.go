@@ -31,7 +31,7 @@ func (f *figures) add(row string, value float64) {
 	f.values[row] = append(f.values[row], value)
 }
 
-// addLimited is add for a row whose target docs/performance.md gives as met. A missed target is only printed.
+// addLimited is add for a row that fails the benchmark if its median is above the limit.
 func (f *figures) addLimited(row string, value, limit float64) {
 	f.add(row, value)
 	f.limits[row] = limit

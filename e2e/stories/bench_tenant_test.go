@@ -38,9 +38,9 @@ type round struct {
 }
 
 // timed adds a duration, and its multiple of this round's floor.
-func (r round) timed(row string, d time.Duration, target string) {
+func (r round) timed(row string, d time.Duration) {
 	r.add(row+", s", d.Seconds())
-	r.add("  "+row+", times the floor (target "+target+")", d.Seconds()/r.floor.start.Seconds())
+	r.add("  "+row+", times the floor", d.Seconds()/r.floor.start.Seconds())
 }
 
 func (r round) shares(of string, shares map[string]time.Duration) {
@@ -71,6 +71,7 @@ func TestBenchTenant(t *testing.T) {
 			if *benchUpgrade {
 				r.upgrade(t, changes)
 			}
+			r.DeleteCluster(t)
 		}))
 		t.Log(all)
 	}
@@ -101,9 +102,12 @@ func (r round) create(t *testing.T, changes *story.Timeline) {
 	shares := machineShares(t, changes, machine)
 	shares["the provider"] += changes.At(t, story.MachineCreated, machine).Sub(applied)
 	shares["reaching the endpoint"] = written.Sub(changes.At(t, story.PodReady, names.Pod(machine, names.APIPod)))
-	r.timed("apply to first write", written.Sub(applied), "3.0")
+	// The manager puts the pod into the endpoint once /readyz passes, which is also where the floor ends.
+	pod := names.Pod(machine, names.APIPod)
+	r.timed("etcd's start to /readyz in the pod", changes.At(t, story.PodServing, pod).Sub(changes.Started(t, pod)))
+	r.timed("apply to first write", written.Sub(applied))
 	r.shares("to the first write", shares)
-	r.timed("apply to Available", changes.At(t, story.Available, r.ControlPlane.Name).Sub(applied), "5.5")
+	r.timed("apply to Available", changes.At(t, story.Available, r.ControlPlane.Name).Sub(applied))
 	// After a connection that fails, Cluster API waits 30 s.
 	r.addLimited("provisioned to Cluster API's connection, s", changes.At(t, story.Connected, r.Name).Sub(changes.At(t, story.Provisioned, r.Name)).Seconds(), 20)
 }
@@ -131,7 +135,7 @@ func (r round) compare(t *testing.T) {
 		memory := anonymousMiB(t, pids[name])
 		ours += memory
 		if name == names.Agent {
-			r.addLimited("idle MiB: "+name+" (target 20)", memory, 20)
+			r.addLimited("idle MiB: "+name+"", memory, 20)
 		} else {
 			r.add("idle MiB: "+name, memory)
 		}
@@ -142,12 +146,12 @@ func (r round) compare(t *testing.T) {
 		}
 	}
 	r.add("idle MiB of a replica", ours)
-	r.add("  of kubeadm's defaults (target at most 0.95)", ours/theirs)
+	r.add("  memory, of kubeadm's defaults", ours/theirs)
 	// In the order ABBA, so that a drift of the machine cancels out.
 	own, bare := writeRate(t, r.API), writeRate(t, r.floor.api)+writeRate(t, r.floor.api)
 	own += writeRate(t, r.API)
 	r.add("writes a second", own/2)
-	r.add("  of kubeadm's defaults (target at least 0.95)", own/bare)
+	r.add("  write rate, of kubeadm's defaults", own/bare)
 }
 
 // idle adds the CPU that each of the replica's processes uses in this time.
@@ -173,7 +177,7 @@ func (r round) kill(t *testing.T) {
 	seen := whenFirst(t, func() bool {
 		return conditions.IsFalse(r.Machine(t, machine), clusterv1.MachineInfrastructureReadyCondition)
 	})
-	r.addLimited("a killed container to the Machine's condition, s (target 3)", seen.Sub(killed).Seconds(), 3)
+	r.addLimited("a killed container to the Machine's condition, s", seen.Sub(killed).Seconds(), 3)
 }
 
 func (r round) upgrade(t *testing.T, changes *story.Timeline) {
@@ -184,7 +188,7 @@ func (r round) upgrade(t *testing.T, changes *story.Timeline) {
 	r.EditControlPlane(t, func(spec *controlplanev1.KubeadmControlPlaneSpec) { spec.Version = story.Version })
 	machines := r.Converge(t)
 	writer.RequireNoneFailedButAtHandover(t)
-	r.add("writes that failed in the upgrade (target 0)", float64(writer.Failed()))
+	r.add("writes that failed in the upgrade", float64(writer.Failed()))
 
 	t.Log("From the change of the version:\n" + changes.Since(began))
 
@@ -207,6 +211,6 @@ func (r round) upgrade(t *testing.T, changes *story.Timeline) {
 		rest -= share
 	}
 	shares["Cluster API and the rest"] = rest
-	r.timed("upgrade of 3 replicas", ended.Sub(began), "21")
+	r.timed("upgrade of 3 replicas", ended.Sub(began))
 	r.shares("of the upgrade", shares)
 }

@@ -43,6 +43,7 @@ const (
 	PodCreated             Milestone = "created"
 	PodScheduled           Milestone = "scheduled"
 	PodReady               Milestone = "ready"
+	PodServing             Milestone = "serving"
 )
 
 // Timeline has when a watch first showed each milestone. The objects' own timestamps are only to the second.
@@ -94,7 +95,7 @@ func (l *Timeline) note(object client.Object, gone bool) {
 	case *infrav1.NestedMachine:
 		reached = map[Milestone]bool{Registered: o.Spec.ProviderID != "", InfrastructureDeleting: deleting, InfrastructureGone: gone}
 	case *corev1.Pod:
-		reached = map[Milestone]bool{PodCreated: true, PodScheduled: o.Spec.NodeName != "", PodReady: host.PodReady(o)}
+		reached = map[Milestone]bool{PodCreated: true, PodScheduled: o.Spec.NodeName != "", PodReady: host.PodReady(o), PodServing: o.Labels[infrav1.ServingLabel] != ""}
 		if host.ContainerStatus(o, names.Etcd).State.Running != nil {
 			l.started.LoadOrStore(o.Name, o)
 		}

@@ -10,8 +10,9 @@ import (
 
 const gcEnv = "GOGC"
 
-// gcPercent is below Go's 100, at which half of an idle component's heap is garbage. It is highest where writes pay for it.
-var gcPercent = map[string]string{names.Etcd: "50", names.APIServer: "50", names.ControllerManager: "20", names.Scheduler: "20", names.Agent: "20"}
+// gcPercent is mostly below Go's 100, at which half of an idle component's heap is garbage. It is highest where writes
+// pay for it, and etcd's heap is too small to save anything.
+var gcPercent = map[string]string{names.Etcd: "100", names.APIServer: "65", names.ControllerManager: "20", names.Scheduler: "20", names.Agent: "20"}
 
 // tuneMemory makes Go collect a component's garbage sooner, unless the user has said how Go is to collect.
 func (c *component) tuneMemory() {

@@ -93,8 +93,13 @@ func chooseDataSource(ctx context.Context, s *scope.Tenant, r *host.Replica, oth
 // reached that server by then, because it is not in the endpoint.
 func markVoterOnceReady(ctx context.Context, s *scope.Tenant, r *host.Replica) error {
 	pods, err := r.Pods(ctx, s.Super.Client)
-	if err != nil || !host.PodReady(pods.API) {
+	if err != nil {
 		return err
+	}
+	if !host.PodReady(pods.API) {
+		if ready, outcome := readyBeforeItsProbe(ctx, s, r, pods); !ready {
+			return outcome
+		}
 	}
 	return r.MarkVoter(ctx)
 }

@@ -52,8 +52,10 @@ func controllersDue(s *scope.Tenant, r *host.Replica, pods host.Pods) bool {
 	switch {
 	case s.MovingIn() && !host.PodReady(pods.API): // clients wait for the API, and the controllers would only take its CPU
 		return false
-	case r.NodeRegistered || r.Serving: // the agent runs even without the volume, to tell the tenant of that
+	case r.NodeRegistered: // the agent runs even without the volume, to tell the tenant of that
 		return true
+	case r.Serving: // in an early start, the first clients come before the controllers
+		return host.PodReady(pods.API)
 	}
 	// Once a joining member serves, its API server is up by the time that the controllers have started.
 	return r.Voter && ptr.Deref(host.ContainerStatus(pods.API, names.Etcd).Started, false)

@@ -21,32 +21,16 @@ import (
 func serve(ctx context.Context, s *scope.Machine) error {
 	r := s.Replica
 	pods, err := r.Pods(ctx, s.Super.Client)
-	if err != nil || !host.PodReady(pods.API) {
+	if err != nil || hasBootstrapData(s) && !host.PodReady(pods.API) {
 		return err
 	}
 	if err := markEtcdBootstrapped(ctx, s.Tenant, r); err != nil {
 		return err
 	}
 	if !hasBootstrapData(s) {
-		return serveEarly(ctx, s)
+		return serveEarly(ctx, s, pods)
 	}
 	return registerNode(ctx, s.Tenant, r)
-}
-
-// serveEarly lets clients reach the first machine of an early start, and gives its agent a Node. kubeadm-config must wait
-// for the bootstrap data. KubeadmControlPlane would take the cluster for initialized, and that data would be for a join.
-func serveEarly(ctx context.Context, s *scope.Machine) error {
-	r := s.Replica
-	if !r.Serving {
-		return requeue.Gravest(r.MarkServing(ctx), awaitBootstrapData(s)) // that write starts the pass that adds the Node
-	}
-	err := s.Super.Dial.API(ctx, r, func(ctx context.Context, api kubernetes.Interface) error {
-		return phases.AddNode(ctx, api, r.Rendered.Agent.Node)
-	})
-	if err != nil {
-		return health.Waiting(infrav1.StartingReason, "Waiting to register the Node: %s", err).After(requeue.ForProgress)
-	}
-	return awaitBootstrapData(s)
 }
 
 // registerNode does the rest of kubeadm init or join, and puts the API server into the endpoint.

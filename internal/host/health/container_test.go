@@ -95,6 +95,17 @@ func TestAPIServerThatStoppedBeforeThePromotionIsNoFault(t *testing.T) {
 	assert.Contains(t, finding.Message, "to start again")
 }
 
+func TestJoiningEtcdThatFirstFoundNoPeerIsNoFault(t *testing.T) {
+	status := corev1.ContainerStatus{
+		Name: names.Etcd, RestartCount: 1, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}, LastTerminationState: exited(noPeers),
+	}
+	joining := &host.Replica{State: host.State{Voter: true}}
+
+	assert.False(t, failure(joining, client.ObjectKey{}, status, time.Now()).Fault)
+	status.RestartCount = 2
+	assert.True(t, failure(&host.Replica{}, client.ObjectKey{}, status, time.Now()).Fault)
+}
+
 func TestFailingPullKeepsOneMessage(t *testing.T) {
 	assert.Equal(t,
 		failureOf(corev1.ContainerStatus{State: waiting("ErrImagePull", "not found")}),
