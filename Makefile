@@ -17,7 +17,7 @@ PUSH ?= false
 CONTEXT ?=
 ACTIONLINT := 1.7.12
 
-.PHONY: build release demo test unit alerts stories stories-anywhere e2e soak bench bench-tenant bench-crowd bench-syncer bench-scale lint generate tools bin/capn bin/sandbox
+.PHONY: build release demo test unit alerts stories stories-anywhere e2e soak bench bench-tenant bench-idle bench-crowd bench-syncer bench-scale lint generate tools bin/capn bin/sandbox
 .PHONY: e2e-stories e2e-release $(ALL_GROUPS:%=e2e-%)
 # The stories' targets use sandboxes of the same names.
 .NOTPARALLEL:
@@ -68,10 +68,14 @@ e2e-release:
 soak: bin/sandbox
 	e2e/run.sh 1 soak -test.run '^TestSoak$$' $(ARGS)
 
-bench: bench-tenant bench-crowd bench-syncer bench-scale
+bench: bench-tenant bench-idle bench-crowd bench-syncer bench-scale
 
 bench-tenant: bin/sandbox
 	e2e/run.sh 1 bench -test.run '^TestBenchTenant$$' $(ARGS)
+
+bench-idle: bin/sandbox
+	bin/sandbox released
+	e2e/run.sh 1 bench -test.run '^TestBenchIdle$$' $(ARGS)
 
 bench-crowd: bin/sandbox
 	e2e/run.sh 1 bench -test.run '^TestBenchTwentyAtOnce$$' $(ARGS)

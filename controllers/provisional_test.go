@@ -14,6 +14,7 @@ import (
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/kubeadm/pki"
 	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/podrender"
 )
 
 // joinWithoutData returns a serving member, and a machine whose etcd has joined it before the bootstrap data exists.
@@ -44,13 +45,23 @@ func (m *machineFixture) giveJoinData(t *testing.T, keys pki.Files) {
 func TestLearnerIsPromotedOnceItsBootstrapDataAgrees(t *testing.T) {
 	t.Parallel()
 	first, joining := joinWithoutData(t)
-	pod := joining.awaitPod(t, names.APIPod)
+	pod, record := joining.awaitPod(t, names.APIPod), &corev1.ConfigMap{ObjectMeta: joining.inHost(joining.machine.Name)}
+	joining.report(t, names.APIPod, corev1.ContainerState{Running: &corev1.ContainerStateRunning{}},
+		corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Message: "couldn't find key " + podrender.EtcdVotesKey}})
+	get(t, record)
+	assert.NotContains(t, record.Data, podrender.EtcdVotesKey, "the API server would start beside a learner, and exit")
 
 	joining.giveJoinData(t, keys)
 
+	eventually(t, func(c *assert.CollectT) {
+		get(c, pod)
+		require.Contains(c, pod.Labels, infrav1.PromotedLabel)
+	})
+	get(t, record)
+	assert.Contains(t, record.Data, podrender.EtcdVotesKey)
 	joining.run(t)
 	assert.Equal(t, "voter", first.roles(t)[joining.peerURL()])
-	assert.Equal(t, pod.UID, joining.awaitPod(t, names.APIPod).UID)
+	assert.True(t, joining.volumeKept(t))
 }
 
 func TestLearnerStartsAgainIfItsBootstrapDataDiffers(t *testing.T) {

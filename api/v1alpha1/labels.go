@@ -11,6 +11,8 @@ const (
 	PodLabel = "capn.cluster.x-k8s.io/pod"
 	// ServingLabel is "true" on the pods that back the control plane endpoint, each for the named ports that it has.
 	ServingLabel = "capn.cluster.x-k8s.io/serving"
+	// PromotedLabel is "true" on an api pod whose API server had to wait for the promotion of its etcd member.
+	PromotedLabel = "capn.cluster.x-k8s.io/promoted"
 	// WorkloadsLabel is "true" on a namespace that holds a tenant's workloads.
 	WorkloadsLabel = "capn.cluster.x-k8s.io/workloads"
 	// ClusterNamespaceLabel holds the Cluster's namespace on a host or workload namespace. Cluster API's label

@@ -127,10 +127,9 @@ func machineShares(t *testing.T, changes *story.Timeline, machine string) map[st
 
 // compare lets both idle first.
 func (r round) compare(t *testing.T) {
-	time.Sleep(10 * time.Second)
+	time.Sleep(40 * time.Second)
 	var ours, theirs float64
 	pids := pidsOf(t, r.Pods(t))
-	r.idle(t, pids, 30*time.Second)
 	for _, name := range []string{names.Etcd, names.APIServer, names.ControllerManager, names.Scheduler, names.Agent} {
 		memory := anonymousMiB(t, pids[name])
 		ours += memory
@@ -152,22 +151,6 @@ func (r round) compare(t *testing.T) {
 	own += writeRate(t, r.API)
 	r.add("writes a second", own/2)
 	r.add("  write rate, of kubeadm's defaults", own/bare)
-}
-
-// idle adds the CPU that each of the replica's processes uses in this time.
-func (r round) idle(t *testing.T, pids map[string]int, duration time.Duration) {
-	before := map[string]time.Duration{}
-	for name, pid := range pids {
-		before[name] = cpuTime(t, pid)
-	}
-	time.Sleep(duration)
-	var total float64
-	for _, name := range slices.Sorted(maps.Keys(pids)) {
-		millicores := 1000 * (cpuTime(t, pids[name]) - before[name]).Seconds() / duration.Seconds()
-		r.add("idle millicores: "+name, millicores)
-		total += millicores
-	}
-	r.add("idle millicores of a replica", total)
 }
 
 func (r round) kill(t *testing.T) {

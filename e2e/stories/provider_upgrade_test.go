@@ -3,7 +3,6 @@
 package stories
 
 import (
-	"context"
 	"slices"
 	"testing"
 
@@ -24,7 +23,7 @@ import (
 // sandbox.ReleasedCommit says which release that is.
 func TestTenantOfTheLastReleaseSurvivesAnUpgrade(t *testing.T) {
 	cluster := story.Connect(t)
-	upgrade := installLastRelease(t, cluster)
+	upgrade := cluster.InstallLastRelease(t)
 	usePolicyFile(t, cluster)
 	tenant := cluster.NewTenant(t, "veteran", 4).WithWorkers(t, 1, story.Version)
 	bucket := tenant.StartBucket(t)
@@ -95,23 +94,6 @@ func TestTenantOfTheLastReleaseSurvivesAnUpgrade(t *testing.T) {
 		newer := backUp(t, tenant, "new", bucket.Store, infrav1.ReadyReason)
 		assert.Subset(t, bucket.Objects(t, bucket.Store.Prefix), []string{backup.Status.Object, newer.Status.Object})
 	})
-}
-
-// installLastRelease replaces the provider's manager, CRDs and RBAC with those of the last release. If the story ends
-// before it has upgraded, the working tree's are installed again.
-func installLastRelease(t *testing.T, cluster story.Management) (upgrade func(*testing.T)) {
-	require.NoError(t, cluster.Sandbox.PublishReleased(t.Context(), story.Tools(t)))
-	upgraded := false
-	t.Cleanup(func() {
-		if !upgraded {
-			require.NoError(t, cluster.Sandbox.Reinstall(context.Background(), sandbox.ProviderVersion))
-		}
-	})
-	require.NoError(t, cluster.Sandbox.Reinstall(t.Context(), sandbox.ReleasedVersion))
-	return func(t *testing.T) {
-		cluster.Clusterctl(t, "upgrade", "apply", "--infrastructure", "nested:"+sandbox.ProviderVersion, "--wait-providers")
-		upgraded = true
-	}
 }
 
 // usePolicyFile gives the last release's manager a policy, as its manual says. The story's end removes what became of it.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -11,6 +12,7 @@ import (
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/objects"
+	"github.com/capn-provider/capn/internal/podrender"
 )
 
 // Pods are a replica's two pods. One that does not exist is nil.
@@ -41,6 +43,12 @@ func (r *Replica) findPod(ctx context.Context, pod string, reader client.Reader)
 // what keeps etcd from running twice on one volume, so it is never deleted by force here.
 func (r *Replica) EnsureAPIPod(ctx context.Context, current *corev1.Pod) error {
 	desired := r.Rendered.APIPod.DeepCopy()
+	// A change of the pod makes the kubelet try again at once, and not after ten seconds.
+	if r.Voter && AwaitsPromotion(ContainerStatus(current, names.APIServer)) {
+		if err := r.patch(ctx, current, func() { current.Labels[infrav1.PromotedLabel] = "true" }); err != nil {
+			return err
+		}
+	}
 	if r.Serving {
 		desired.Labels[infrav1.ServingLabel] = "true"
 		if current != nil {
@@ -128,6 +136,11 @@ func ContainerStatus(pod *corev1.Pod, name string) corev1.ContainerStatus {
 		}
 	}
 	return corev1.ContainerStatus{Name: name}
+}
+
+// AwaitsPromotion reports whether the kubelet has last found that an API server may not start, because its etcd member is a learner.
+func AwaitsPromotion(status corev1.ContainerStatus) bool {
+	return status.State.Waiting != nil && strings.Contains(status.State.Waiting.Message, podrender.EtcdVotesKey)
 }
 
 // Container returns the pod's container of this name, or nil.

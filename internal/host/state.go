@@ -221,6 +221,10 @@ func (s State) store(record *corev1.ConfigMap) error {
 	record.Data[stateKey] = string(text)
 	record.Data[podrender.EtcdStateKey] = s.EtcdState
 	record.Data[podrender.EtcdPeersKey] = s.EtcdPeers
+	delete(record.Data, podrender.EtcdVotesKey)
+	if s.Voter || s.RestoredFromBackup || s.EtcdState == EtcdNew {
+		record.Data[podrender.EtcdVotesKey] = "true"
+	}
 	record.Data[agentconfig.AccessKey] = string(s.Access)
 	return nil
 }

@@ -32,7 +32,7 @@ func TrimPod(pod *corev1.Pod) *corev1.Pod {
 	}
 	for _, s := range pod.Status.ContainerStatuses {
 		trimmed.Status.ContainerStatuses = append(trimmed.Status.ContainerStatuses, corev1.ContainerStatus{
-			Name: s.Name, Ready: s.Ready, Started: s.Started, State: s.State, LastTerminationState: s.LastTerminationState,
+			Name: s.Name, Ready: s.Ready, Started: s.Started, RestartCount: s.RestartCount, State: s.State, LastTerminationState: s.LastTerminationState,
 		})
 	}
 	return trimmed

@@ -11,12 +11,13 @@ import (
 	"github.com/capn-provider/capn/internal/names"
 )
 
-// The variables that the kubelet fills in for our own flags.
+// The variables that the kubelet fills in for the provider.
 const (
 	envPrefix    = "CAPN_"
 	podIPEnv     = envPrefix + "POD_IP"
 	etcdPeersEnv = envPrefix + "ETCD_INITIAL_CLUSTER"
 	etcdStateEnv = envPrefix + "ETCD_INITIAL_CLUSTER_STATE"
+	etcdVotesEnv = envPrefix + "ETCD_MEMBER_IS_PROMOTED"
 )
 
 // maxContainerBytes keeps a machine's record, which holds each container twice, inside a ConfigMap's 1 MiB.

@@ -64,6 +64,7 @@ func (r *renderer) apiServer() *component {
 
 func (r *renderer) addEtcdClientFlags(c *component) {
 	if r.localEtcd() {
+		c.ownEnv = append(c.ownEnv, r.recordEnv(etcdVotesEnv, EtcdVotesKey))
 		c.defaults = append(c.defaults,
 			flag{"etcd-servers", "https://" + hostPort("127.0.0.1", names.EtcdClientPort)},
 			flag{"etcd-cafile", r.certPath("etcd/ca.crt")},

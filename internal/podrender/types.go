@@ -32,6 +32,10 @@ const (
 	EtcdPeersKey = "etcd-initial-cluster"
 )
 
+// EtcdVotesKey is the key that a record lacks while the machine's etcd member is a learner. The kubelet does not start the
+// API server without it, which would exit on a learner's first answer and then be restarted ever more slowly.
+const EtcdVotesKey = "etcd-member-is-promoted"
+
 // Input is everything that a machine is rendered from. All of it comes from the management side.
 type Input struct {
 	Cluster       *clusterv1.Cluster

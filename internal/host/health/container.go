@@ -21,8 +21,6 @@ import (
 const (
 	// noPeers is how etcd ends when its volume is empty and its initial cluster names nobody to copy from.
 	noPeers = "cannot fetch cluster info from peer urls"
-	// learnerRefusal is how an API server ends that has waited too long for its etcd to be promoted.
-	learnerRefusal = "rpc not supported for learner"
 	// crashMargin is by how much a run must outlast the one that failed, for that failure to be over.
 	crashMargin = 10 * time.Second
 )
@@ -32,6 +30,9 @@ const (
 func failure(r *host.Replica, pod client.ObjectKey, status corev1.ContainerStatus, now time.Time) *Finding {
 	if status.State.Running != nil && ptr.Deref(status.Started, false) {
 		return nil
+	}
+	if host.AwaitsPromotion(status) {
+		return Waiting(infrav1.JoiningEtcdReason, "The API server of pod %s starts once its etcd member has been promoted", pod)
 	}
 	if waiting := status.State.Waiting; waiting != nil && waiting.Message != "" && waiting.Reason != "CrashLoopBackOff" {
 		return Fault(infrav1.ContainerFailedReason, "Container %s of pod %s cannot start: %s", status.Name, pod, withoutBackOff(waiting.Message))
@@ -52,9 +53,6 @@ func failure(r *host.Replica, pod client.ObjectKey, status corev1.ContainerStatu
 	}
 
 	log := secrets.ReplaceAllString(exit.Message, "[redacted]")
-	if status.Name == names.APIServer && strings.Contains(cause(log), learnerRefusal) {
-		return Waiting(infrav1.StartingReason, "Waiting for container %s of pod %s to start again, as it stopped before its etcd member was promoted", status.Name, pod)
-	}
 	// Some network plugins let a new pod through to the other members only a second after its etcd has first asked them.
 	if status.Name == names.Etcd && !r.NodeRegistered && status.RestartCount <= 1 && strings.Contains(log, noPeers) {
 		return Waiting(infrav1.JoiningEtcdReason, "Waiting for the etcd of pod %s to reach the other members", pod).After(eventPoll)

@@ -84,15 +84,11 @@ func TestFailureIsOverOnceARunHasOutlastedIt(t *testing.T) {
 	assert.InDelta(t, 15, young.Recheck.Seconds(), 5, "no watch reports that the time is up")
 }
 
-func TestAPIServerThatStoppedBeforeThePromotionIsNoFault(t *testing.T) {
-	finding := failure(&host.Replica{}, client.ObjectKey{}, corev1.ContainerStatus{
-		Name:                 names.APIServer,
-		State:                waiting("CrashLoopBackOff", "back-off 2m40s"),
-		LastTerminationState: exited("F1225 10:00:00.000001       1 instance.go:1] Error creating leases: etcdserver: rpc not supported for learner"),
-	}, time.Now())
+func TestAPIServerThatAwaitsThePromotionIsNoFault(t *testing.T) {
+	finding := failureOf(corev1.ContainerStatus{State: waiting("CreateContainerConfigError", "couldn't find key etcd-member-is-promoted in ConfigMap host/m")})
 
 	assert.False(t, finding.Fault)
-	assert.Contains(t, finding.Message, "to start again")
+	assert.Contains(t, finding.Message, "has been promoted")
 }
 
 func TestJoiningEtcdThatFirstFoundNoPeerIsNoFault(t *testing.T) {

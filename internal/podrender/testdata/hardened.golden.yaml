@@ -40,6 +40,7 @@ apiPod:
       - --initial-cluster=$(CAPN_ETCD_INITIAL_CLUSTER)
       - --initial-cluster-state=$(CAPN_ETCD_INITIAL_CLUSTER_STATE)
       - --key-file=/etc/kubernetes/pki/etcd/server.key
+      - --listen-client-http-urls=https://127.0.0.1:2383
       - --listen-client-urls=https://0.0.0.0:2379
       - --listen-metrics-urls=http://0.0.0.0:2381
       - --listen-peer-urls=https://0.0.0.0:2380
@@ -65,7 +66,7 @@ apiPod:
             key: etcd-initial-cluster-state
             name: demo-x7k2
       - name: GOGC
-        value: "50"
+        value: "100"
       image: registry.k8s.io/etcd:3.6.16-0
       imagePullPolicy: IfNotPresent
       lifecycle:
@@ -168,8 +169,13 @@ apiPod:
           fieldRef:
             apiVersion: v1
             fieldPath: status.podIP
+      - name: CAPN_ETCD_MEMBER_IS_PROMOTED
+        valueFrom:
+          configMapKeyRef:
+            key: etcd-member-is-promoted
+            name: demo-x7k2
       - name: GOGC
-        value: "50"
+        value: "65"
       image: registry.k8s.io/kube-apiserver:v1.34.3
       imagePullPolicy: IfNotPresent
       livenessProbe:
