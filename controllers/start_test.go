@@ -4,11 +4,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 )
 
-// This test replaces the manager, so it does not run beside others, and the super cluster has no node of theirs.
+// These tests replace the manager, so they do not run beside others, and the super cluster has no node of theirs.
 func TestNewTenantWaitsUntilTheOneBeforeItServes(t *testing.T) {
 	namespace := replaceManager(t, managerSettings{startsPerNode: 1})
 	first := newCluster(t, namespace, "first", infrav1.NestedClusterSpec{}).provision(t)
@@ -21,4 +22,23 @@ func TestNewTenantWaitsUntilTheOneBeforeItServes(t *testing.T) {
 	first.addMachine(t).run(t)
 
 	second.provision(t)
+}
+
+func TestRolloutTakesItsTurnAndARepairDoesNot(t *testing.T) {
+	namespace := replaceManager(t, managerSettings{startsPerNode: 1})
+	running := newCluster(t, namespace, "running", infrav1.NestedClusterSpec{}).provision(t)
+	running.addMachine(t).run(t)
+	starting := newCluster(t, namespace, "starting", infrav1.NestedClusterSpec{}).provision(t)
+
+	joining := running.addMachine(t)
+	repairing := running.addMachine(t, func(m *machineFixture) {
+		m.machine.Annotations = map[string]string{controlplanev1.RemediationForAnnotation: "{}"}
+	})
+
+	awaitReason(t, joining.infra, infrav1.WaitingToStartReason)
+	awaitReason(t, repairing.infra, infrav1.JoiningEtcdReason)
+
+	starting.addMachine(t).run(t)
+
+	awaitReason(t, joining.infra, infrav1.JoiningEtcdReason)
 }

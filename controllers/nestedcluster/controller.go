@@ -17,6 +17,7 @@ import (
 	"github.com/capn-provider/capn/controllers/internal/report"
 	"github.com/capn-provider/capn/controllers/internal/requeue"
 	"github.com/capn-provider/capn/controllers/internal/scope"
+	"github.com/capn-provider/capn/controllers/internal/starts"
 	"github.com/capn-provider/capn/internal/host/health"
 	"github.com/capn-provider/capn/internal/objects"
 )
@@ -24,7 +25,6 @@ import (
 type reconciler struct {
 	*scope.Provider
 	connectivity connectivityCache
-	starts       startQueue
 	// lifecycles holds the state in which each NestedCluster's tenant was last found, by the object's key.
 	lifecycles sync.Map
 }
@@ -38,7 +38,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	case nested == nil:
 		r.Remotes.Forget(req.NamespacedName)
 		r.lifecycles.Delete(req.NamespacedName)
-		r.leaveStartQueue(req.NamespacedName)
+		r.EndTurn(starts.Starter{ObjectKey: req.NamespacedName})
 		return ctrl.Result{}, nil
 	}
 	s := &scope.Tenant{Provider: r.Provider, NestedCluster: nested}
@@ -61,7 +61,7 @@ func (r *reconciler) reconcile(ctx context.Context, s *scope.Tenant) (ctrl.Resul
 	// Once these steps have passed, the tenant's machines may run.
 	if outcome := scope.Run(ctx, s,
 		awaitCluster, findPolicy, connectAndHoldKubeconfig, findOwnNamespace, keepPlacement, ensureHostNamespace, ensureInfrastructure,
-		copyVolumes, adopt, awaitInitialRestore, continueEarlyStart, reconcileStop, r.awaitTurnToStart, beginEarlyStart,
+		copyVolumes, adopt, awaitInitialRestore, continueEarlyStart, reconcileStop, awaitTurnToStart, beginEarlyStart,
 	); outcome != nil {
 		return report.Ready(s.Recorder, nested, outcome)
 	}

@@ -47,7 +47,8 @@ func reconcileMachine(ctx context.Context, s *scope.Machine) (ctrl.Result, error
 		return reportReady(s, prepareToLeave(ctx, s), time.Time{})
 	}
 
-	outcome := scope.Run(ctx, s, awaitOwners, findReplica, awaitHostNamespace, replica.EnsureRendered, replica.Confirm, ensureHooks, replica.EnsurePullSecrets, ensureServing)
+	outcome := scope.Run(ctx, s, awaitOwners, findReplica, awaitHostNamespace, awaitTurnToJoin,
+		replica.EnsureRendered, replica.Confirm, ensureHooks, replica.EnsurePullSecrets, ensureServing)
 	if s.Replica == nil {
 		return reportReady(s, outcome, time.Time{})
 	}

@@ -3,6 +3,7 @@
 package stories
 
 import (
+	"context"
 	"slices"
 	"testing"
 

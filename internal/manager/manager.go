@@ -70,7 +70,7 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.IntVar(&o.clusterWorkers, "nestedcluster-concurrency", 10, "NestedClusters to reconcile at once.")
 	fs.IntVar(&o.machineWorkers, "nestedmachine-concurrency", 20, "NestedMachines to reconcile at once.")
 	fs.IntVar(&o.dataWorkers, "data-concurrency", 4, "Backups to take at once. As many restores, and as many looks at an etcd, can run beside them.")
-	fs.IntVar(&o.startsPerNode, "starts-per-node", 4, "New tenants to start at once for each ready node of a super cluster. With 0 there is no limit.")
+	fs.IntVar(&o.startsPerNode, "starts-per-node", 4, "Control plane machines to start at once for each ready node of a super cluster. With 0 there is no limit.")
 	fs.DurationVar(&o.maintenancePeriod, "etcd-upkeep-period", time.Minute, "How often each tenant's etcd is measured, and defragmented if that pays.")
 	fs.Float32Var(&o.qps, "kube-api-qps", 100, "Requests per second to the API server.")
 	fs.IntVar(&o.burst, "kube-api-burst", 200, "Requests in one burst to the API server.")

@@ -45,7 +45,7 @@ type Frame[S Scope] struct {
 	Reconcile func(context.Context, S) (ctrl.Result, error)
 }
 
-// Run reconciles the object, unless it is another manager's or clusterctl is moving it away.
+// Run takes one pass over the object, unless --watch-filter leaves it to another manager.
 func (f Frame[S]) Run(ctx context.Context, s S, object paused.ConditionSetter) (ctrl.Result, error) {
 	tenant := s.tenant()
 	if !tenant.Watches(object) || DeletedForMove(object) && f.WhileHandedOver == nil {

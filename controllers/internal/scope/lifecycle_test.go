@@ -24,7 +24,7 @@ func TestLifecycleSaysWhatMayRunAndChange(t *testing.T) {
 	const hasData = infrav1.EtcdBootstrappedByAnnotation
 	for name, tc := range map[string]struct {
 		onNamespace, onNestedCluster marks
-		unprovisioned                bool
+		unprovisioned, early         bool
 		lease                        *host.MoveStep
 		want                         scope.Lifecycle
 		mayRun, mayChange            bool
@@ -32,6 +32,7 @@ func TestLifecycleSaysWhatMayRunAndChange(t *testing.T) {
 		"no data":                        {want: scope.New, mayRun: true, mayChange: true},
 		"data":                           {onNamespace: marks{hasData: "a"}, want: scope.Running, mayRun: true, mayChange: true},
 		"data, by the NestedCluster":     {onNestedCluster: marks{hasData: "a"}, want: scope.Running, mayRun: true, mayChange: true},
+		"starting early, with data":      {onNamespace: marks{hasData: "a"}, unprovisioned: true, early: true, want: scope.StartingEarly, mayRun: true, mayChange: true},
 		"retained by another manager":    {onNamespace: marks{hasData: "a", infrav1.ManagerAnnotation: "other"}, unprovisioned: true, want: scope.AwaitingAdoption, mayRun: true, mayChange: true},
 		"adopted by another manager":     {onNamespace: marks{hasData: "a", infrav1.ManagerAnnotation: "other"}, want: scope.ManagedElsewhere},
 		"moving in":                      {onNamespace: marks{hasData: "a", infrav1.MoveTargetAnnotation: infrav1.MoveTargetCopying}, unprovisioned: true, want: scope.Copying},
@@ -48,6 +49,9 @@ func TestLifecycleSaysWhatMayRunAndChange(t *testing.T) {
 			nested.Spec.TenantID, nested.Spec.HostNamespace = "id", "host"
 			if !tc.unprovisioned {
 				nested.Status.Initialization.Provisioned = new(true)
+			}
+			if tc.early {
+				nested.Status.EarlyStartAt = metav1.Now()
 			}
 			namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "host", Labels: marks{infrav1.TenantLabel: "id"}, Annotations: tc.onNamespace}}
 			metav1.SetMetaDataAnnotation(&namespace.ObjectMeta, infrav1.OwnerAnnotation, "team/demo")

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capn-provider/capn/controllers/internal/requeue"
+	"github.com/capn-provider/capn/controllers/internal/starts"
 	"github.com/capn-provider/capn/controllers/internal/watch"
 	"github.com/capn-provider/capn/internal/etcd/backup"
 	"github.com/capn-provider/capn/internal/host"
@@ -47,7 +48,7 @@ type Provider struct {
 	// account of its address is used.
 	MoveSourceURL string
 	WatchFilter   string
-	// StartsPerNode is how many new tenants start at once for each usable node of a super cluster. Zero means no limit.
+	// StartsPerNode is how many control plane machines start at once for each usable node of a super cluster. Zero means no limit.
 	StartsPerNode int
 
 	// Transfers copy the volumes of the tenants that are moving into this cluster.
@@ -57,6 +58,7 @@ type Provider struct {
 
 	locks  sync.Map
 	grants grants
+	starts starts.Queue
 }
 
 // WithLock calls work unless another reconciliation holds the named lock. It does not wait, and returns requeue.ErrTryAgain instead.

@@ -1,4 +1,4 @@
-package nestedcluster
+package starts
 
 import (
 	"testing"
@@ -9,15 +9,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+func tenant(namespace, name string) Starter {
+	return Starter{ObjectKey: client.ObjectKey{Namespace: namespace, Name: name}}
+}
+
 // clockedQueue is a queue with a limit of two, whose clock advances a little at every call.
 type clockedQueue struct {
-	startQueue
+	Queue
 	now time.Time
 }
 
 func (q *clockedQueue) mayStart(namespace, name string) bool {
 	q.now = q.now.Add(time.Millisecond)
-	return q.ask(client.ObjectKey{Namespace: namespace, Name: name}, "super", 2, q.now)
+	return q.Ask(tenant(namespace, name), "super", 2, q.now)
 }
 
 // fullQueue has a/1 and a/2 starting, and a/3 and a/4 waiting.
@@ -30,7 +34,7 @@ func fullQueue(t *testing.T) *clockedQueue {
 func TestTenantsStartInTheOrderOfTheirArrival(t *testing.T) {
 	q := fullQueue(t)
 
-	next, _ := q.leave(client.ObjectKey{Namespace: "a", Name: "1"}, q.now)
+	next, _ := q.Leave(tenant("a", "1"), q.now)
 
 	assert.Equal(t, "a/3", next.String())
 	assert.False(t, q.mayStart("a", "4"))
@@ -43,7 +47,7 @@ func TestOneTeamsBurstKeepsNoOtherTeamWaiting(t *testing.T) {
 	q := fullQueue(t)
 	require.False(t, q.mayStart("b", "1"))
 
-	q.leave(client.ObjectKey{Namespace: "a", Name: "1"}, q.now)
+	q.Leave(tenant("a", "1"), q.now)
 
 	assert.False(t, q.mayStart("a", "3"))
 	assert.True(t, q.mayStart("b", "1"))
@@ -62,5 +66,5 @@ func TestStuckAndPausedTenantsHoldUpNoStart(t *testing.T) {
 func TestEachSuperClusterHasItsOwnTurnsToStart(t *testing.T) {
 	q := fullQueue(t)
 
-	assert.True(t, q.ask(client.ObjectKey{Namespace: "a", Name: "5"}, "another", 2, q.now))
+	assert.True(t, q.Ask(tenant("a", "5"), "another", 2, q.now))
 }
