@@ -195,3 +195,55 @@ func TestTenantThatServesAndIsNotProvisionedYetIsDeletedAfterItsMachine(t *testi
 	destroy(t, m.machine)
 	awaitReason(t, m.nested, infrav1.DeletingReason, "Waiting for namespace")
 }
+
+func TestEndpointThatTheManagerCannotReachHoldsUpNoTenant(t *testing.T) {
+	t.Parallel()
+	m := withControlPlane(t, newNamespace(t), "demo").awaitFirstMachine(t)
+	m.report(t, names.APIPod)
+	awaitReason(t, m.nested, infrav1.WaitingForEndpointReason)
+
+	pod := m.pod(names.APIPod)
+	editStatus(t, pod, func() { pod.Status.Conditions[0].LastTransitionTime = metav1.NewTime(time.Now().Add(-time.Minute)) })
+
+	m.provision(t)
+}
+
+func TestFirstMachineThatIsDeletedIsLeftToClusterAPIToReplace(t *testing.T) {
+	t.Parallel()
+	m := withControlPlane(t, newNamespace(t), "demo").awaitFirstMachine(t)
+	edit(t, m.machine, func() { m.machine.Finalizers = []string{clusterv1.MachineFinalizer} })
+
+	remove(t, m.machine, m.infra)
+
+	m.provision(t)
+	assert.Len(t, m.machines(t), 1)
+	eventually(t, func(c *assert.CollectT) { require.False(c, m.volumeKept(c)) })
+}
+
+func TestTenantThatIsHibernatedInItsEarlyStartStopsAfterIt(t *testing.T) {
+	t.Parallel()
+	m := withControlPlane(t, newNamespace(t), "demo").awaitFirstMachine(t)
+	answering.Store(m.nested.Spec.ControlPlaneEndpoint.String(), true)
+	edit(t, m.nested, func() { m.nested.Spec.Hibernated = new(true) })
+
+	m.report(t, names.APIPod)
+
+	awaitGone(t, m.pod(names.APIPod))
+	eventually(t, func(c *assert.CollectT) {
+		get(c, m.nested)
+		require.NotNil(c, m.nested.Status.Initialization.Provisioned, "it could never wake")
+	})
+	assert.True(t, m.volumeKept(t))
+}
+
+func TestRemoteManagerMayDiscardAReplica(t *testing.T) {
+	t.Parallel()
+	f, _ := onRemote(t, other.managerKubeconfig(t), infrav1.Endpoint{Host: freshHost()})
+	giveKeys(t, f.cluster.Namespace, f.cluster.Name, keys)
+	m := f.provision(t).addMachine(t, func(m *machineFixture) { m.machine.Spec.Bootstrap.DataSecretName = nil })
+	m.awaitPod(t, names.APIPod)
+
+	m.giveJoinData(t, keys)
+
+	other.awaitGone(t, &corev1.Secret{ObjectMeta: m.inHost(m.machine.Name)})
+}

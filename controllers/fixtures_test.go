@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -210,7 +211,9 @@ func (m *machineFixture) report(t *testing.T, which string, broken ...corev1.Con
 	t.Helper()
 	pod := m.awaitPod(t, which)
 	m.pods.editStatus(t, pod, func() {
-		pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()}}}
+		pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}
+		// No timeout that counts from the pod's readiness runs out, however slow the test.
+		pod.Status.Conditions[0].LastTransitionTime = metav1.NewTime(time.Now().Add(time.Hour))
 		for i, container := range pod.Spec.Containers {
 			status := corev1.ContainerStatus{Name: container.Name, Ready: true, Started: new(true), State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}}
 			if i < len(broken) {

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/host"
@@ -49,6 +50,10 @@ func TestReplacedMachineHandsOverItsDataBeforeItsVolumeGoes(t *testing.T) {
 	awaitGone(t, old.infra)
 	assert.Equal(t, map[string]string{next.peerURL(): "voter"}, next.roles(t))
 	assert.True(t, old.volumeKept(t), "its pod has not stopped")
+
+	t.Log("a pause does not keep it, or clusterctl move would wait for ever")
+	edit(t, f.cluster, func() { f.cluster.Spec.Paused = new(true) })
+	super.awaitCondition(t, f.nested, clusterv1.PausedCondition, clusterv1.PausedReason)
 	edit(t, pod, func() { pod.Finalizers = nil })
 	eventually(t, func(c *assert.CollectT) { require.False(c, old.volumeKept(c)) })
 	requireValue(t, next.etcd, "key", "acknowledged")

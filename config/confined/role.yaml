@@ -72,6 +72,7 @@ rules:
   - secrets
   verbs:
   - create
+  - delete
   - get
   - patch
   - update

@@ -71,7 +71,7 @@ func cleanUp(ctx context.Context, s *scope.Tenant) error {
 		if machinesErr != nil {
 			return machinesErr
 		}
-		return health.Waiting(infrav1.DeletingReason, "Waiting for the NestedMachines to be deleted").After(requeue.ForProgress)
+		return health.Waiting(infrav1.DeletingReason, "Waiting for the NestedMachines and their Machines to be deleted").After(requeue.ForProgress)
 	case retain:
 		return retainTenant(ctx, s)
 	case retainUntilPurge:

@@ -41,9 +41,12 @@ func storeKeys(ctx context.Context, s *scope.Tenant) error {
 	cluster, owner, keys := client.ObjectKeyFromObject(s.Cluster), controlPlaneAsOwner(controlPlane), tenantkeys.InFiles(files)
 	for _, pair := range tenantkeys.Pairs {
 		generated := secret.Certificate{Purpose: pair.Purpose, Generated: true, KeyPair: &certs.KeyPair{Cert: []byte(keys[pair.Public]), Key: []byte(keys[pair.Private])}}
-		if err := s.Client.Create(ctx, generated.AsSecret(cluster, owner)); client.IgnoreAlreadyExists(err) != nil {
-			return fmt.Errorf("creating Secret %s: %w", secret.Name(cluster.Name, pair.Purpose), err)
+		if err := createEarly(ctx, s, generated.AsSecret(cluster, owner)); err != nil {
+			return err
 		}
+	}
+	if found, err := s.FindSecret(ctx, secret.Name(cluster.Name, secret.Kubeconfig)); found != nil || err != nil {
+		return err
 	}
 	algorithm := cmp.Or(controlPlane.Spec.KubeadmConfigSpec.ClusterConfiguration.EncryptionAlgorithm, bootstrapv1.EncryptionAlgorithmRSA2048)
 	err = kubeconfig.CreateSecretWithOwner(ctx, s.Client, cluster, s.NestedCluster.Spec.ControlPlaneEndpoint.String(), owner, kubeconfig.KeyEncryptionAlgorithm(algorithm))

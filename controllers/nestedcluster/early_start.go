@@ -3,6 +3,7 @@ package nestedcluster
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -60,8 +61,12 @@ func checkCanStartEarly(ctx context.Context, s *scope.Tenant) error {
 	if err != nil {
 		return err
 	}
-	if machines, err := s.ControlPlaneMachines(ctx); err != nil || len(machines) > 0 {
-		return errors.Join(errCannotStartEarly, err)
+	machines, machinesErr := s.ControlPlaneMachines(ctx)
+	replicas, replicasErr := s.Host().Replicas(ctx, s.Super.Client)
+	if err := errors.Join(machinesErr, replicasErr); err != nil {
+		return err
+	} else if len(machines)+len(replicas) > 0 {
+		return fmt.Errorf("%w: it has a machine already", errCannotStartEarly)
 	}
 	return replica.CheckRendersEarly(ctx, &scope.Machine{Tenant: s, Machine: first.machine, NestedMachine: first.nested}, first.config.Spec)
 }
@@ -89,8 +94,11 @@ func continueEarlyStart(ctx context.Context, s *scope.Tenant) error {
 	}
 	if outcome != nil {
 		ctrl.LoggerFrom(ctx).Info("Telling Cluster API to go on although the tenant does not serve yet", "reason", outcome)
-		if err := scope.Run(ctx, s, deleteIncompleteMachine, storeKeys); err != nil {
+		if err := deleteIncompleteMachine(ctx, s); err != nil {
 			return err
+		}
+		if err := storeKeys(ctx, s); err != nil { // KubeadmControlPlane then makes keys, and the replica starts again with those
+			ctrl.LoggerFrom(ctx).Error(err, "Storing the first machine's keys")
 		}
 	}
 	status.Initialization.Provisioned = new(true)
@@ -120,7 +128,7 @@ func advanceEarlyStart(ctx context.Context, s *scope.Tenant) error {
 	}
 	if fault, err := replica.Fault(ctx, s, r); err != nil {
 		return err
-	} else if fault != nil {
+	} else if fault != nil && fault.Reason == infrav1.ContainerFailedReason { // a volume or a node may well be on its way
 		return errors.Join(errCannotStartEarly, fault)
 	}
 	return awaitFirstMachine()
@@ -148,13 +156,11 @@ func awaitEndpoint(ctx context.Context, s *scope.Tenant, r *host.Replica) error 
 	if s.Handshake(ctx, endpoint, files[pki.SecretKey("ca.crt")]) == nil {
 		return nil
 	}
-	pause := requeue.Prompt
-	for _, condition := range pods.API.Status.Conditions {
-		if waited := s.Clock.Since(condition.LastTransitionTime.Time); condition.Type == corev1.PodReady {
-			if pause = max(pause, waited/10); waited > endpointTimeout {
-				return nil
-			}
-		}
+	conditions := pods.API.Status.Conditions
+	ready := conditions[slices.IndexFunc(conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady })]
+	waited := s.Clock.Since(ready.LastTransitionTime.Time)
+	if waited > endpointTimeout {
+		return nil
 	}
-	return health.Waiting(infrav1.WaitingForEndpointReason, "Waiting for %s to lead to the API server", endpoint).After(pause)
+	return health.Waiting(infrav1.WaitingForEndpointReason, "Waiting for %s to lead to the API server", endpoint).After(max(requeue.Prompt, waited/10))
 }

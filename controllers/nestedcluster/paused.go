@@ -20,7 +20,7 @@ import (
 )
 
 // reconcilePaused does the three things that go on in a pause: either side's part of a clusterctl move, the kubelet's job
-// of keeping static pods running, and the operator's limits. No machine joins or leaves, and no data is deleted.
+// of keeping static pods running, and the operator's limits. No machine joins or leaves, and no member's data is deleted.
 func reconcilePaused(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) {
 	nested := s.NestedCluster
 	deleting := !nested.DeletionTimestamp.IsZero()
@@ -86,7 +86,7 @@ func repairWhilePaused(ctx context.Context, s *scope.Tenant) error {
 	if runs, err := runsHere(ctx, s); !runs {
 		return err
 	}
-	return keepVotersRunning(ctx, s)
+	return keepReplicas(ctx, s)
 }
 
 // runsHere connects to the super cluster, and reports whether this manager may run the tenant's pods.
@@ -103,8 +103,9 @@ func runsHere(ctx context.Context, s *scope.Tenant) (bool, error) {
 	return err == nil, err
 }
 
-// keepVotersRunning keeps the pods of every voter, except one whose NestedMachine is itself paused.
-func keepVotersRunning(ctx context.Context, s *scope.Tenant) error {
+// keepReplicas keeps the pods of every voter, except one whose NestedMachine is itself paused. It also finishes deleting a
+// replica that etcd has removed. A rollout ends before that, and a move would wait for it for ever.
+func keepReplicas(ctx context.Context, s *scope.Tenant) error {
 	replicas, recordsErr := s.Host().Replicas(ctx, s.Super.Client)
 	machines, machinesErr := s.NestedMachines(ctx, s.Client)
 	if err := errors.Join(recordsErr, machinesErr); err != nil {
@@ -117,9 +118,13 @@ func keepVotersRunning(ctx context.Context, s *scope.Tenant) error {
 	}
 	var errs []error
 	for _, r := range replicas {
-		if r.Voter && !held(r) {
+		switch {
+		case held(r):
+		case r.Voter:
 			errs = append(errs, replica.KeepRunning(ctx, s, r))
+		case r.Phase() == host.PhaseRemoved && r.Orphaned:
+			errs = append(errs, replica.Remove(ctx, s, r))
 		}
 	}
-	return errors.Join(errs...)
+	return requeue.Gravest(errs...)
 }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -29,7 +30,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, provider *scope.Provider, supe
 	specChanged := builder.WithPredicates(predicate.GenerationChangedPredicate{})
 	b := ctrl.NewControllerManagedBy(mgr).WithOptions(options).
 		For(&infrav1.NestedCluster{}).
-		Watches(&clusterv1.Cluster{}, referrers, specChanged).
+		Watches(&clusterv1.Cluster{}, referrers, builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, finalizerAdded))).
 		Watches(&controlplanev1.KubeadmControlPlane{}, referrers, specChanged).
 		Watches(&clusterv1.Machine{}, referrers, builder.WithPredicates(gateOwnerChanged)).
 		Watches(&infrav1.NestedMachineTemplate{}, referrers, specChanged).
@@ -57,6 +58,11 @@ func Setup(ctx context.Context, mgr ctrl.Manager, provider *scope.Provider, supe
 		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return followCordons(ctx, provider) })),
 	)
 }
+
+// finalizerAdded passes the event after which a new tenant may start.
+var finalizerAdded = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	return len(e.ObjectNew.GetFinalizers()) > len(e.ObjectOld.GetFinalizers())
+}}
 
 // gateOwnerChanged passes the events after which the gate Secret may need another Machine's bootstrap data as its owner.
 var gateOwnerChanged = predicate.And[client.Object](predicate.GenerationChangedPredicate{}, predicate.NewPredicateFuncs(func(machine client.Object) bool {

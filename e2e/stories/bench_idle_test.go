@@ -22,7 +22,7 @@ func TestBenchIdle(t *testing.T) {
 	theirs, ours := pidsOf(t, released.Pods(t)), pidsOf(t, current.Pods(t))
 	time.Sleep(duration) // for the controllers to settle
 
-	all := &figures{values: map[string][]float64{}}
+	all := &figures{values: map[string][]float64{}, limits: map[string]float64{}}
 	for range *benchRounds {
 		ofRelease, ofCurrent := millicores(t, theirs), millicores(t, ours)
 		time.Sleep(duration)
@@ -34,9 +34,10 @@ func TestBenchIdle(t *testing.T) {
 		}
 		all.add("idle millicores of a replica", now)
 		all.add("  as the last release renders it", before)
-		all.add("  of the last release's", now/before)
+		all.addLimited("  of the last release's", now/before, 0.6)
 	}
 	t.Log(all)
+	all.assertLimits(t)
 	released.DeleteCluster(t)
 	current.DeleteCluster(t)
 }

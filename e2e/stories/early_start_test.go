@@ -45,7 +45,10 @@ func (e earlyTenant) hasKubeconfig() bool {
 // await polls often, because some steps follow each other within a tenth of a second.
 func (e earlyTenant) await(step func() bool) {
 	e.t.Helper()
-	require.Eventually(e.t, step, story.Patience, 10*time.Millisecond)
+	for deadline := time.Now().Add(story.Patience); !step(); time.Sleep(10 * time.Millisecond) {
+		require.True(e.t, time.Now().Before(deadline), "the step was never taken")
+	}
+	e.t.Log("provisioned by now:", e.provisioned())
 }
 
 // startEarly returns a tenant that has just been applied.
@@ -64,6 +67,7 @@ func TestEarlyStartSurvivesInterruptions(t *testing.T) {
 		tenant := startEarly(t)
 		for _, step := range []func() bool{tenant.begun, tenant.hasMachine, tenant.hasPod, tenant.hasKubeconfig} {
 			tenant.await(step)
+			require.False(t, tenant.provisioned())
 			tenant.KillManager(t)
 		}
 		first := tenant.Machines(t)[0].Name
@@ -126,7 +130,6 @@ func TestEarlyStartSurvivesInterruptions(t *testing.T) {
 		t.Run("the Cluster is deleted when it "+name, func(t *testing.T) {
 			tenant := startEarly(t)
 			tenant.await(func() bool { return step(tenant) })
-			tenant.nested()
 
 			tenant.DeleteCluster(t)
 

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -41,6 +42,9 @@ type Replica struct {
 
 // Name is the name of the record, the Service, the Secret and the volume.
 func (r *Replica) Name() string { return r.record.Name }
+
+// UID tells the replica from an earlier one of the same machine, which was discarded.
+func (r *Replica) UID() types.UID { return r.record.UID }
 
 // NodeName is the name of the Machine, its Node and its etcd member.
 func (r *Replica) NodeName() string { return r.Rendered.Agent.Node.Name }

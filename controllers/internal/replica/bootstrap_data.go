@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	"sigs.k8s.io/cluster-api/util/secret"
@@ -16,6 +15,7 @@ import (
 	"github.com/capn-provider/capn/controllers/internal/scope"
 	"github.com/capn-provider/capn/internal/host/health"
 	"github.com/capn-provider/capn/internal/kubeadm/bootstrapdata"
+	"github.com/capn-provider/capn/internal/kubeadm/pki"
 )
 
 // bootstrap is a machine's kubeadm configuration with its bootstrap data.
@@ -74,7 +74,7 @@ func predictBootstrapData(ctx context.Context, s *scope.Machine) (bootstrap, err
 	if err != nil {
 		return bootstrap{}, err
 	}
-	return predict(ctx, s, config, generateMissing)
+	return predict(ctx, s, config, func(keys secret.Certificates) error { return pki.GenerateMissing(keys, s.Clock.Now()) })
 }
 
 // predictFromSecrets is predictBootstrapData that makes no key, and waits for the Secret of one that is missing.
@@ -89,16 +89,6 @@ func predictFromSecrets(ctx context.Context, s *scope.Machine) (bootstrap, error
 		}
 		return nil
 	})
-}
-
-func generateMissing(keys secret.Certificates) error {
-	var group errgroup.Group
-	for _, pair := range keys {
-		if pair.KeyPair == nil {
-			group.Go(pair.Generate)
-		}
-	}
-	return group.Wait()
 }
 
 // predict waits for the real bootstrap data wherever a prediction could be wrong, or the machine would meet data that

@@ -28,9 +28,9 @@ func withMembershipLock(ctx context.Context, s *scope.Tenant, r *host.Replica, c
 		if err != nil {
 			return err
 		}
-		i := slices.IndexFunc(all, func(stored *host.Replica) bool { return stored.Name() == r.Name() })
+		i := slices.IndexFunc(all, func(stored *host.Replica) bool { return stored.UID() == r.UID() })
 		if i < 0 {
-			return requeue.ErrTryAgain // the record was deleted meanwhile
+			return requeue.ErrTryAgain // the record was deleted meanwhile, and one of its name would be another replica's
 		}
 		all[i].Rendered.Files = r.Rendered.Files
 		*r = *all[i]

@@ -5,13 +5,10 @@ import (
 	"errors"
 	"time"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/capn-provider/capn/controllers/internal/requeue"
 	"github.com/capn-provider/capn/controllers/internal/scope"
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/host/health"
-	"github.com/capn-provider/capn/internal/names"
 )
 
 // KeepRunning creates, or puts back, all that the replica's phase allows: its Service, certificates, volume and pods.
@@ -41,24 +38,12 @@ func KeepRunning(ctx context.Context, s *scope.Tenant, r *host.Replica) error {
 	if usable {
 		err = r.EnsureAPIPod(ctx, pods.API)
 	}
-	if controllersDue(s, r, pods) {
+	// The agent runs even without the volume, to tell the tenant of that. After a move and in an early start, clients
+	// wait for the API, and controllers that start beside it would only take its CPU.
+	if r.NodeRegistered && !s.MovingIn() || (r.NodeRegistered || r.Serving) && host.PodReady(pods.API) {
 		err = errors.Join(err, r.EnsureControllersPod(ctx, pods.Controllers))
 	}
 	return err
-}
-
-// controllersDue reports whether the replica should have its controllers pod.
-func controllersDue(s *scope.Tenant, r *host.Replica, pods host.Pods) bool {
-	switch {
-	case s.MovingIn() && !host.PodReady(pods.API): // clients wait for the API, and the controllers would only take its CPU
-		return false
-	case r.NodeRegistered: // the agent runs even without the volume, to tell the tenant of that
-		return true
-	case r.Serving: // in an early start, the first clients come before the controllers
-		return host.PodReady(pods.API)
-	}
-	// Once a joining member serves, its API server is up by the time that the controllers have started.
-	return r.Voter && ptr.Deref(host.ContainerStatus(pods.API, names.Etcd).Started, false)
 }
 
 // EnsureServiceAndCerts creates the replica's Service, its certificates and its agent's rights, and no volume or pod.

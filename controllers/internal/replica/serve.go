@@ -21,8 +21,10 @@ import (
 func serve(ctx context.Context, s *scope.Machine) error {
 	r := s.Replica
 	pods, err := r.Pods(ctx, s.Super.Client)
-	if err != nil || hasBootstrapData(s) && !host.PodReady(pods.API) {
+	if err != nil {
 		return err
+	} else if hasBootstrapData(s) && !host.PodReady(pods.API) {
+		return startControllersOnceListening(ctx, s.Tenant, r, pods)
 	}
 	if err := markEtcdBootstrapped(ctx, s.Tenant, r); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/controllers/internal/requeue"
@@ -105,7 +106,8 @@ func FindOwnerCluster(ctx context.Context, s *Tenant) (err error) {
 	}
 	var clusters clusterv1.ClusterList
 	err = s.Client.List(ctx, &clusters, client.InNamespace(nested.Namespace), client.MatchingFields{watch.ByInfrastructure: nested.Name}, undecodable.Skip)
-	if len(clusters.Items) == 1 {
+	// Without its finalizer, a Cluster could vanish and leave the tenant running.
+	if len(clusters.Items) == 1 && controllerutil.ContainsFinalizer(&clusters.Items[0], clusterv1.ClusterFinalizer) {
 		s.Cluster = &clusters.Items[0]
 	}
 	return err

@@ -1,0 +1,75 @@
+package replica
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/controllers/internal/requeue"
+	"github.com/capn-provider/capn/controllers/internal/scope"
+	"github.com/capn-provider/capn/internal/host"
+	"github.com/capn-provider/capn/internal/host/health"
+	"github.com/capn-provider/capn/internal/names"
+)
+
+// The kubelet tells only that an API server is ready, and up to a second late. So the manager asks a starting one itself.
+const (
+	// askFor is how long after its start an API server is asked. A slower one is short of CPU, and is left in peace.
+	askFor = 15 * time.Second
+	// askPerPass is how long one reconciliation waits for an answer.
+	askPerPass = 2 * time.Second
+)
+
+// worthAsking reports whether the replica's API server has just started, beside an etcd that is ready.
+func worthAsking(s *scope.Tenant, pods host.Pods) bool {
+	running := host.ContainerStatus(pods.API, names.APIServer).State.Running
+	return host.ContainerStatus(pods.API, names.Etcd).Ready && running != nil && s.Clock.Since(running.StartedAt.Time) < askFor
+}
+
+// readyz returns the status of an API server's answer, and an error only if there is none.
+func readyz(ctx context.Context, api kubernetes.Interface) (status int, _ error) {
+	if err := api.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).StatusCode(&status).Error(); status == 0 {
+		return 0, err
+	}
+	return status, nil
+}
+
+func askAgain() error {
+	return health.Waiting(infrav1.StartingReason, "Waiting for the API server to be ready").After(3 * requeue.Prompt)
+}
+
+// readyBeforeItsProbe reports whether the API server of an early start is ready. kube-proxy applies one change in a second,
+// so it pays to put the pod into the endpoint before the kubelet has found it ready.
+func readyBeforeItsProbe(ctx context.Context, s *scope.Tenant, r *host.Replica, pods host.Pods) (ready bool, outcome error) {
+	if s.Lifecycle() != scope.StartingEarly || !worthAsking(s, pods) {
+		return false, nil
+	}
+	if s.Super.Dial.APIFor(ctx, askPerPass, r, func(ctx context.Context, api kubernetes.Interface) error {
+		return wait.PollUntilContextCancel(ctx, requeue.Prompt/2, true, func(ctx context.Context) (bool, error) {
+			status, err := readyz(ctx, api)
+			return status == http.StatusOK, err
+		})
+	}) != nil {
+		return false, askAgain()
+	}
+	return true, nil
+}
+
+// startControllersOnceListening creates a joining replica's controllers pod as soon as its API server answers at all, so
+// that both are ready together. Controllers that started sooner would back off for longer than they had gained.
+func startControllersOnceListening(ctx context.Context, s *scope.Tenant, r *host.Replica, pods host.Pods) error {
+	if pods.Controllers != nil || r.NodeRegistered || !worthAsking(s, pods) {
+		return nil
+	}
+	if s.Super.Dial.APIFor(ctx, askPerPass, r, func(ctx context.Context, api kubernetes.Interface) error {
+		_, err := readyz(ctx, api)
+		return err
+	}) != nil {
+		return askAgain()
+	}
+	return r.EnsureControllersPod(ctx, nil)
+}
