@@ -62,6 +62,7 @@ func planFirstMachine(ctx context.Context, s *scope.Tenant) (*firstMachine, erro
 	if zones := s.NestedCluster.Status.FailureDomains; len(zones) > 0 {
 		first.machine.Spec.FailureDomain = zones[rand.IntN(len(zones))].Name
 	}
+	first.nested.Finalizers = []string{infrav1.NestedMachineFinalizer}
 	first.nested.Labels = labels.Merge(template.Spec.Template.ObjectMeta.Labels, meta.Labels)
 	first.nested.Annotations = labels.Merge(template.Spec.Template.ObjectMeta.Annotations, labels.Set{
 		clusterv1.TemplateClonedFromNameAnnotation: templateRef.Name, clusterv1.TemplateClonedFromGroupKindAnnotation: templateRef.GroupKind().String(),

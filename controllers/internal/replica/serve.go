@@ -32,11 +32,11 @@ func serve(ctx context.Context, s *scope.Machine) error {
 	if !hasBootstrapData(s) {
 		return serveEarly(ctx, s, pods)
 	}
-	return registerNode(ctx, s.Tenant, r)
+	return registerNode(ctx, s.Tenant, r, pods)
 }
 
 // registerNode does the rest of kubeadm init or join, and puts the API server into the endpoint.
-func registerNode(ctx context.Context, s *scope.Tenant, r *host.Replica) error {
+func registerNode(ctx context.Context, s *scope.Tenant, r *host.Replica, pods host.Pods) error {
 	replicas, err := s.Host().Replicas(ctx, s.Super.Client)
 	if err != nil {
 		return err
@@ -55,7 +55,13 @@ func registerNode(ctx context.Context, s *scope.Tenant, r *host.Replica) error {
 				return err
 			}
 		}
-		return phases.AddNode(ctx, api, r.Rendered.Agent.Node)
+		if err := phases.AddNode(ctx, api, r.Rendered.Agent.Node); err != nil {
+			return err
+		}
+		if pods.Controllers != nil && !r.Serving {
+			giveAgentTime(ctx, api, r.NodeName())
+		}
+		return nil
 	})
 	if err != nil {
 		return health.Waiting(infrav1.StartingReason, "Waiting to register the Node: %s", err).After(requeue.ForProgress)

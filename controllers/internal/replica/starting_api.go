@@ -5,8 +5,10 @@ import (
 	"net/http"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/cluster-api/controllers/noderefutil"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/controllers/internal/requeue"
@@ -22,12 +24,14 @@ const (
 	askFor = 15 * time.Second
 	// askPerPass is how long one reconciliation waits for an answer.
 	askPerPass = 2 * time.Second
+	// agentTime is how long a joining machine's agent usually takes to report, once it has a Node.
+	agentTime = 3 * time.Second
 )
 
-// worthAsking reports whether the replica's API server has just started, beside an etcd that is ready.
-func worthAsking(s *scope.Tenant, pods host.Pods) bool {
+// justStarted reports whether the replica's API server has run for less than askFor.
+func justStarted(s *scope.Tenant, pods host.Pods) bool {
 	running := host.ContainerStatus(pods.API, names.APIServer).State.Running
-	return host.ContainerStatus(pods.API, names.Etcd).Ready && running != nil && s.Clock.Since(running.StartedAt.Time) < askFor
+	return running != nil && s.Clock.Since(running.StartedAt.Time) < askFor
 }
 
 // readyz returns the status of an API server's answer, and an error only if there is none.
@@ -38,14 +42,14 @@ func readyz(ctx context.Context, api kubernetes.Interface) (status int, _ error)
 	return status, nil
 }
 
-func askAgain() error {
+func awaitAPIServer() *health.Finding {
 	return health.Waiting(infrav1.StartingReason, "Waiting for the API server to be ready").After(3 * requeue.Prompt)
 }
 
 // readyBeforeItsProbe reports whether the API server of an early start is ready. kube-proxy applies one change in a second,
 // so it pays to put the pod into the endpoint before the kubelet has found it ready.
 func readyBeforeItsProbe(ctx context.Context, s *scope.Tenant, r *host.Replica, pods host.Pods) (ready bool, outcome error) {
-	if s.Lifecycle() != scope.StartingEarly || !worthAsking(s, pods) {
+	if s.Lifecycle() != scope.StartingEarly || !justStarted(s, pods) || !host.ContainerStatus(pods.API, names.Etcd).Ready {
 		return false, nil
 	}
 	if s.Super.Dial.APIFor(ctx, askPerPass, r, func(ctx context.Context, api kubernetes.Interface) error {
@@ -54,22 +58,37 @@ func readyBeforeItsProbe(ctx context.Context, s *scope.Tenant, r *host.Replica, 
 			return status == http.StatusOK, err
 		})
 	}) != nil {
-		return false, askAgain()
+		return false, awaitAPIServer()
 	}
 	return true, nil
 }
 
+// KubeadmControlPlane looks at a joining machine whenever its Machine changes, and rests for five seconds if the machine is
+// not healthy yet. So the last seconds of a join have one message, and end only when the tenant shows the machine as ready.
+
 // startControllersOnceListening creates a joining replica's controllers pod as soon as its API server answers at all, so
 // that both are ready together. Controllers that started sooner would back off for longer than they had gained.
 func startControllersOnceListening(ctx context.Context, s *scope.Tenant, r *host.Replica, pods host.Pods) error {
-	if pods.Controllers != nil || r.NodeRegistered || !worthAsking(s, pods) {
+	if r.NodeRegistered || !justStarted(s, pods) {
 		return nil
+	}
+	if pods.Controllers != nil || !host.ContainerStatus(pods.API, names.Etcd).Ready {
+		return awaitAPIServer().After(requeue.ForStartup)
 	}
 	if s.Super.Dial.APIFor(ctx, askPerPass, r, func(ctx context.Context, api kubernetes.Interface) error {
 		_, err := readyz(ctx, api)
 		return err
 	}) != nil {
-		return askAgain()
+		return awaitAPIServer()
 	}
-	return r.EnsureControllersPod(ctx, nil)
+	return requeue.Gravest(r.EnsureControllersPod(ctx, nil), awaitAPIServer())
+}
+
+// giveAgentTime waits a moment for a joining machine's agent to report that its Node is ready.
+func giveAgentTime(ctx context.Context, api kubernetes.Interface, name string) {
+	// The join goes on whatever the outcome, and KubeadmControlPlane judges the machine's health.
+	_ = wait.PollUntilContextTimeout(ctx, requeue.Prompt, agentTime, false, func(ctx context.Context) (bool, error) {
+		node, err := api.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+		return err == nil && noderefutil.IsNodeReady(node), err
+	})
 }
