@@ -106,7 +106,9 @@ const provisionedBy = "pv.kubernetes.io/provisioned-by"
 func poll(ctx context.Context, step func(context.Context) (done bool, _ error)) (outcome error) {
 	timeout := wait.PollUntilContextCancel(ctx, 500*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		done, err := step(ctx)
-		if ctx.Err() != nil && !done { // the error is only that of the request which was cut short
+		// A request can fail for the deadline a moment before the context says that it has passed.
+		deadline, bounded := ctx.Deadline()
+		if cutShort := ctx.Err() != nil || bounded && !time.Now().Before(deadline); cutShort && !done {
 			return false, nil
 		}
 		outcome = err

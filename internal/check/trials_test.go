@@ -1,6 +1,7 @@
 package check
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"testing"
@@ -53,4 +54,18 @@ func TestPolicyFileShapesTheTrials(t *testing.T) {
 	require.ErrorContains(t, err, "is not a NestedPolicy")
 	_, err = read("kind: NestedPolicy\nspec: {trusted: true}")
 	require.ErrorContains(t, err, "trusted")
+}
+
+// overdue is a context whose deadline has passed, and whose timer has not fired yet.
+type overdue struct{ context.Context }
+
+func (overdue) Deadline() (time.Time, bool) { return time.Unix(1, 0), true }
+
+func TestRequestThatTheDeadlineCutsShortIsNotTheCause(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+
+	err := poll(overdue{ctx}, func(context.Context) (bool, error) { return false, assert.AnError })
+
+	assert.ErrorContains(t, err, "did not end in time")
 }
