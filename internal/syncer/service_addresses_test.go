@@ -22,6 +22,13 @@ func giveAway(t *testing.T, original *corev1.Service, spec corev1.ServiceSpec) (
 	copied := awaitCopy(t, original)
 	allow = super.refuse(t, copied, "services", registrationv1.Create, "true")
 	super.remove(t, copied)
+	// A deletion releases a node port that TCP and UDP share twice. If the syncer's next try takes the port in between, that
+	// try's rollback frees it again, whoever has it by then. So the port is given away only after a try has ended.
+	stored := original.DeepCopy()
+	tenant.await(t, stored, func(c *assert.CollectT) {
+		require.Len(c, stored.Status.Conditions, 1)
+		require.Contains(c, stored.Status.Conditions[0].Message, "refused by the test")
+	})
 	other = &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "default", GenerateName: "other-"}, Spec: spec}
 	eventually(t, func(c *assert.CollectT) { require.NoError(c, super.Create(t.Context(), other)) })
 	return other, allow
