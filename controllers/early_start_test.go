@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/tools/clientcmd"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
@@ -143,6 +144,20 @@ func TestTenantThatCannotBeRenderedEarlyIsLeftToClusterAPI(t *testing.T) {
 
 		assert.Empty(t, f.machines(t), why)
 	}
+}
+
+func TestMachineThatAnotherManagerWouldGetIsLeftToClusterAPI(t *testing.T) {
+	namespace, ours := replaceManager(t, managerSettings{watchFilter: "ours"}), map[string]string{clusterv1.WatchLabel: "ours"}
+	start := func(name string, machineLabels map[string]string) *fixture {
+		f := withControlPlane(t, namespace, name, func(controlPlane *controlplanev1.KubeadmControlPlane) {
+			controlPlane.Spec.MachineTemplate.ObjectMeta.Labels = machineLabels
+		})
+		edit(t, f.nested, func() { f.nested.Labels = labels.Merge(f.nested.Labels, ours) })
+		return f
+	}
+
+	assert.Empty(t, start("unlabelled", nil).provision(t).machines(t))
+	start("labelled", ours).awaitFirstMachine(t)
 }
 
 func TestEarlyStartNeedsNoOwnerAndWaitsForTheRestOfTheManifest(t *testing.T) {

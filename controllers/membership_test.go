@@ -2,10 +2,12 @@ package controllers_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
@@ -57,4 +59,29 @@ func TestReplacedMachineHandsOverItsDataBeforeItsVolumeGoes(t *testing.T) {
 	edit(t, pod, func() { pod.Finalizers = nil })
 	eventually(t, func(c *assert.CollectT) { require.False(c, old.volumeKept(c)) })
 	requireValue(t, next.etcd, "key", "acknowledged")
+}
+
+func TestJoiningMachineStartsItsControllersOnceItsAPIServerListens(t *testing.T) {
+	t.Parallel()
+	f := provisioned(t)
+	f.addMachine(t).withEtcd(t).run(t)
+	m := f.addMachine(t)
+	awaitReason(t, m.infra, infrav1.JoiningEtcdReason, "Waiting for the etcd learner to start")
+	m.withEtcd(t)
+	pod := m.awaitPod(t, names.APIPod)
+	// The API server counts as just started, however slow the test.
+	running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(time.Now().Add(time.Hour))}}
+
+	editStatus(t, pod, func() {
+		pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, ContainerStatuses: []corev1.ContainerStatus{
+			{Name: names.Etcd, State: running, Started: new(true), Ready: true}, {Name: names.APIServer, State: running},
+		}}
+	})
+
+	m.awaitPod(t, names.ControllersPod)
+	assert.Equal(t, host.PhaseVoter, m.replica(t).Phase())
+
+	t.Log("an agent that never reports does not hold up the join")
+	m.run(t)
+	assert.Equal(t, host.PhaseServing, m.replica(t).Phase())
 }

@@ -145,8 +145,9 @@ var operatorPullSecret = client.ObjectKey{Namespace: "capn-system", Name: "regis
 
 // managerSettings are what a test may change in a manager. The zero value is the suite's shared manager.
 type managerSettings struct {
-	namespace string
-	clock     clock.PassiveClock
+	namespace   string
+	watchFilter string
+	clock       clock.PassiveClock
 	// maintenancePeriod is an hour by default, so that no etcd is looked at during a run.
 	maintenancePeriod time.Duration
 	// startsPerNode is no limit by default, since most tests' tenants never finish starting.
@@ -189,6 +190,7 @@ func (s *site) startManager(t require.TestingT, settings managerSettings) {
 		Remotes:          &supercluster.Pool{Slots: 4, Tune: func(config *rest.Config) { config.QPS = -1 }, Tunnels: tunnels},
 		ManagerNamespace: "capn-system", AgentImage: "example.com/capn:v1.2.3", PullSecrets: []client.ObjectKey{operatorPullSecret},
 		MoveSourceURL: "https://" + address(s.config), PlatformIdentity: backup.NewPlatformIdentity("http://127.0.0.1:9"), StartsPerNode: settings.startsPerNode,
+		WatchFilter: settings.watchFilter,
 	}
 	require.NoError(t, controllers.Setup(ctx, mgr, provider, controllers.Options{
 		ClusterWorkers: 8, MachineWorkers: 8, DataWorkers: 8, MinBackoff: 5 * time.Millisecond, MaxBackoff: 200 * time.Millisecond,

@@ -67,6 +67,9 @@ func planFirstMachine(ctx context.Context, s *scope.Tenant) (*firstMachine, erro
 	first.nested.Annotations = labels.Merge(template.Spec.Template.ObjectMeta.Annotations, labels.Set{
 		clusterv1.TemplateClonedFromNameAnnotation: templateRef.Name, clusterv1.TemplateClonedFromGroupKindAnnotation: templateRef.GroupKind().String(),
 	})
+	if !s.Watches(first.nested) { // no manager might ever take its finalizer off
+		return nil, fmt.Errorf("%w: --watch-filter would leave its NestedMachine to another manager", errCannotStartEarly)
+	}
 	return first, nil
 }
 

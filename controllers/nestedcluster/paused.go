@@ -20,7 +20,7 @@ import (
 )
 
 // reconcilePaused does the three things that go on in a pause: either side's part of a clusterctl move, the kubelet's job
-// of keeping static pods running, and the operator's limits. No machine joins or leaves, and no member's data is deleted.
+// of keeping static pods running, and the operator's limits. etcd's membership does not change, and no member's data is deleted.
 func reconcilePaused(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) {
 	nested := s.NestedCluster
 	deleting := !nested.DeletionTimestamp.IsZero()

@@ -23,8 +23,8 @@ import (
 )
 
 // diagnose fills in a control plane machine's status from its pods, and returns the outcome to report. It decides
-// readiness: it returns nil only if the volume is sound and both pods are ready. A fault of the pods explains more than
-// the wait that it causes, so it takes that wait's place.
+// readiness: it returns nil only if the volume is sound, both pods are ready and the Node is registered. A fault of the
+// pods explains more than the wait that it causes, so it takes that wait's place.
 func diagnose(ctx context.Context, s *scope.Machine, outcome error) error {
 	pods, err := s.Replica.Pods(ctx, s.Super.Client)
 	if err == nil {
@@ -41,6 +41,8 @@ func diagnose(ctx context.Context, s *scope.Machine, outcome error) error {
 	case blocked != "" && host.PodReady(pods.API) && (finding == nil || finding.Log != "" || !finding.Fault):
 		// Not False: a MachineHealthCheck would give up sound members for machines that cannot join.
 		return health.Fault(infrav1.ControllersBlockedReason, "%s", blocked).AsUnknown().After(requeue.ForUser)
+	case finding == nil && outcome == nil && !s.Replica.NodeRegistered: // the api pod has turned ready during this pass
+		return health.Waiting(infrav1.StartingReason, "Waiting to register the Node").After(requeue.Prompt)
 	case finding == nil || (waiting != nil && !finding.Fault):
 		return outcome
 	case waiting != nil:

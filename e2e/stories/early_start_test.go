@@ -73,10 +73,11 @@ func TestEarlyStartSurvivesInterruptions(t *testing.T) {
 		first := tenant.Machines(t)[0].Name
 		tenant.Login(t)
 		writer := tenant.Write(t)
-		for _, step := range []func() bool{tenant.hasData, tenant.provisioned} {
-			tenant.await(step)
-			tenant.KillManager(t)
-		}
+		tenant.await(tenant.hasData)
+		tenant.KillManager(t)
+		tenant.await(tenant.provisioned)
+		writer.AwaitAcknowledged(t, 1)
+		tenant.KillManager(t)
 
 		assert.Equal(t, []string{first}, tenant.Converge(t))
 		writer.RequireNoneLost(t)
@@ -87,6 +88,7 @@ func TestEarlyStartSurvivesInterruptions(t *testing.T) {
 		tenant := startEarly(t)
 		tenant.await(tenant.hasPod)
 		first := tenant.Machines(t)[0].Name
+		require.False(t, tenant.provisioned())
 
 		tenant.EditControlPlane(t, func(spec *controlplanev1.KubeadmControlPlaneSpec) {
 			spec.KubeadmConfigSpec.ClusterConfiguration.APIServer.ExtraArgs = []bootstrapv1.Arg{{Name: "event-ttl", Value: new("2h")}}
@@ -129,6 +131,8 @@ func TestEarlyStartSurvivesInterruptions(t *testing.T) {
 	for name, step := range map[string]func(earlyTenant) bool{"has a Machine": earlyTenant.hasMachine, "has data": earlyTenant.hasData} {
 		t.Run("the Cluster is deleted when it "+name, func(t *testing.T) {
 			tenant := startEarly(t)
+			tenant.await(tenant.hasMachine)
+			require.False(t, tenant.provisioned())
 			tenant.await(func() bool { return step(tenant) })
 
 			tenant.DeleteCluster(t)

@@ -64,7 +64,7 @@ func readyBeforeItsProbe(ctx context.Context, s *scope.Tenant, r *host.Replica, 
 }
 
 // KubeadmControlPlane looks at a joining machine whenever its Machine changes, and rests for five seconds if the machine is
-// not healthy yet. So the last seconds of a join have one message, and end only when the tenant shows the machine as ready.
+// not healthy yet. So the last seconds of a join have one message, and give the agent a moment to report the Node as ready.
 
 // startControllersOnceListening creates a joining replica's controllers pod as soon as its API server answers at all, so
 // that both are ready together. Controllers that started sooner would back off for longer than they had gained.
