@@ -27,7 +27,7 @@ import (
 )
 
 // userOf has a certificate from ca, presents it with its chain, and trusts only the root.
-func userOf(t *testing.T, ca, root *pkitest.CA, commonName, serverName string) *http.Client {
+func userOf(t *testing.T, ca, root *pkitest.CA, commonName, serverName string) *tls.Config {
 	files := ca.Files(pki.ClusterCA)
 	config, err := files.ClientTLS(pki.Request{Name: "user", CA: pki.ClusterCA, CommonName: commonName, Organization: []string{"system:masters"}, Client: true}, serverName, time.Now())
 	require.NoError(t, err)
@@ -37,7 +37,22 @@ func userOf(t *testing.T, ca, root *pkitest.CA, commonName, serverName string) *
 	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &own, nil }
 	config.RootCAs = x509.NewCertPool()
 	config.RootCAs.AddCert(root.Cert)
-	return &http.Client{Transport: &http.Transport{TLSClientConfig: config, DisableKeepAlives: true}, Timeout: time.Minute}
+	return config
+}
+
+// awaitGRPCGreeting returns nil once the server has sent its first byte, which it does only to a client that it accepts.
+func awaitGRPCGreeting(address string, config *tls.Config) error {
+	config.NextProtos = []string{"h2"}
+	conn, err := tls.DialWithDialer(&net.Dialer{Timeout: time.Minute}, "tcp", address, config)
+	if err != nil {
+		return err
+	}
+	defer conn.Close() //nolint:errcheck // the answer is in
+	if err := conn.SetDeadline(time.Now().Add(time.Minute)); err != nil {
+		return err
+	}
+	_, err = conn.Read(make([]byte, 1))
+	return err
 }
 
 func TestTenantsUnderOneRootRejectEachOthersUsers(t *testing.T) {
@@ -71,6 +86,7 @@ func TestTenantsUnderOneRootRejectEachOthersUsers(t *testing.T) {
 		require.NoError(c, conn.Close())
 	})
 
+	const refused = "unknown certificate authority|bad certificate|connection reset|broken pipe"
 	sibling := pkitest.NewCA(t, "sibling", root)
 	for server, tc := range map[string]struct {
 		pod, path, purpose, user string
@@ -78,7 +94,6 @@ func TestTenantsUnderOneRootRejectEachOthersUsers(t *testing.T) {
 	}{
 		"API server":         {names.APIPod, "/api", "ca", "admin", 6443},
 		"front proxy":        {names.APIPod, "/api", "proxy", "front-proxy-client", 6443},
-		"etcd":               {names.APIPod, "/version", "etcd", "admin", names.EtcdClientPort},
 		"etcd's peer port":   {names.APIPod, "/version", "etcd", "admin", names.EtcdPeerPort},
 		"controller manager": {names.ControllersPod, "/metrics", "ca", "admin", 10257},
 		"scheduler":          {names.ControllersPod, "/metrics", "ca", "admin", 10259},
@@ -90,7 +105,8 @@ func TestTenantsUnderOneRootRejectEachOthersUsers(t *testing.T) {
 				request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "https://"+address+tc.path, nil)
 				require.NoError(t, err)
 				request.Header = http.Header{"X-Remote-User": {"admin"}, "X-Remote-Group": {"system:masters"}}
-				response, err := userOf(t, ca, root, tc.user, machine).Do(request)
+				transport := &http.Transport{TLSClientConfig: userOf(t, ca, root, tc.user, machine), DisableKeepAlives: true}
+				response, err := (&http.Client{Transport: transport, Timeout: time.Minute}).Do(request)
 				if err != nil {
 					return err.Error()
 				}
@@ -100,7 +116,13 @@ func TestTenantsUnderOneRootRejectEachOthersUsers(t *testing.T) {
 			}
 
 			assert.Equal(t, "200 OK", answer(cas[tc.purpose]))
-			assert.Regexp(t, "^401 |unknown certificate authority|bad certificate|connection reset|broken pipe", answer(sibling))
+			assert.Regexp(t, "^401 |"+refused, answer(sibling))
 		})
 	}
+	t.Run("etcd", func(t *testing.T) {
+		address := net.JoinHostPort(tenant.Pod(t, machine, names.APIPod).Status.PodIP, fmt.Sprint(names.EtcdClientPort))
+
+		require.NoError(t, awaitGRPCGreeting(address, userOf(t, cas["etcd"], root, "admin", machine)))
+		assert.Regexp(t, refused, awaitGRPCGreeting(address, userOf(t, sibling, root, "admin", machine)))
+	})
 }
