@@ -68,7 +68,7 @@ e2e-release:
 soak: bin/sandbox
 	e2e/run.sh 1 soak -test.run '^TestSoak$$' $(ARGS)
 
-bench: bench-tenant bench-idle bench-crowd bench-syncer bench-scale
+bench: bench-tenant bench-crowd bench-syncer bench-scale bench-idle
 
 bench-tenant: bin/sandbox
 	e2e/run.sh 1 bench -test.run '^TestBenchTenant$$' $(ARGS)

@@ -114,7 +114,7 @@ func addConditions(t *testing.T, objects ...paused.ConditionSetter) {
 func TestBenchManyTenants(t *testing.T) {
 	const (
 		batch = 100
-		// The targets are those of docs/performance.md. maxGrowth compares the work for a late tenant with that for an early one.
+		// maxGrowth compares the work for a late tenant with that for an early one.
 		maxGrowth    = 1.2
 		maxMebibytes = 200
 	)
