@@ -101,11 +101,11 @@ func (r *renderer) fold(c *component) {
 	program := r.readCommand(c, slices.Concat(static.Command, static.Args))
 	c.adapt(c)
 	r.foldEnv(c, static.Env)
-	c.tuneMemory()
 	r.checkFlagText(c)
 	r.foldProbes(c)
 	r.foldMounts(c)
 	c.container.Resources = r.resources(c.name, c.patchField, static.Resources)
+	c.ownEnv = append(c.ownEnv, runtimeEnv(&c.container)...)
 	c.container.Command = c.flags.command(program)
 	r.checkContainerSize(c)
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/capn-provider/capn/internal/podrender"
 )
 
 func TestLeasesAreLongerUnlessTheUserHasChosen(t *testing.T) {
@@ -45,5 +47,29 @@ func TestReadinessIsProbedLessOftenUnlessAPatchCountsOnKubeadms(t *testing.T) {
 	}
 	for _, name := range []string{"etcd", "kube-scheduler"} {
 		assert.Equal(t, "/livez", container(t, render(t, "{}"), name).StartupProbe.HTTPGet.Path, "%s may wait for long until it is ready", name)
+	}
+}
+
+func TestControllersGetOneCoreUnlessTheUserAsksForMore(t *testing.T) {
+	cores := func(machine *podrender.Machine, name string) (values []string) {
+		for _, variable := range container(t, machine, name).Env {
+			if variable.Name == "GOMAXPROCS" {
+				values = append(values, variable.Value)
+			}
+		}
+		return values
+	}
+	for patch, want := range map[string][]string{
+		"args: [--v=2]":                         {"1"},
+		"resources: {limits: {cpu: 1}}":         {"1"},
+		"resources: {limits: {cpu: 1500m}}":     nil,
+		"resources: {requests: {cpu: 2}}":       nil,
+		"env: [{name: GOMAXPROCS, value: '4'}]": {"4"},
+	} {
+		machine := render(t, "{}", withContainerPatch("kube-scheduler", patch))
+
+		assert.Equal(t, want, cores(machine, "kube-scheduler"), patch)
+		assert.Equal(t, []string{"1"}, cores(machine, "kube-controller-manager"), patch)
+		assert.Empty(t, append(cores(machine, "etcd"), cores(machine, "kube-apiserver")...), "writes may use every core")
 	}
 }

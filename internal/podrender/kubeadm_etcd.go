@@ -75,6 +75,11 @@ func (r *renderer) recordEnv(name, key string) corev1.EnvVar {
 	}}}
 }
 
+// progressInterval is how often etcd tells a quiet watch its revision. An API server has a watch for each of some sixty
+// resources, so kubeadm's 5 s are a fifth of an idle tenant's CPU. A read that needs a fresh cache asks etcd at once, and
+// the bookmarks that these messages feed go to clients only once a minute.
+const progressInterval = "60s"
+
 // etcdVersionFlags returns the two of kubeadm's flags that etcd 3.6 renamed, as the image's version spells them.
 func (r *renderer) etcdVersionFlags(image string) flags {
 	version, ok := imageVersion(image)
@@ -82,9 +87,9 @@ func (r *renderer) etcdVersionFlags(image string) flags {
 		version, _ = imageVersion("etcd:" + defaultEtcdTag(r.version))
 	}
 	if version.LT(semver.Version{Major: 3, Minor: 6}) {
-		return flags{{"experimental-initial-corrupt-check", "true"}, {"experimental-watch-progress-notify-interval", "5s"}}
+		return flags{{"experimental-initial-corrupt-check", "true"}, {"experimental-watch-progress-notify-interval", progressInterval}}
 	}
-	return flags{{"feature-gates", "InitialCorruptCheck=true"}, {"watch-progress-notify-interval", "5s"}}
+	return flags{{"feature-gates", "InitialCorruptCheck=true"}, {"watch-progress-notify-interval", progressInterval}}
 }
 
 func (r *renderer) adaptEtcd(c *component) {

@@ -19,7 +19,7 @@ func (r *renderer) agent(config corev1.VolumeSource) *component {
 		ports = append(ports, corev1.ContainerPort{Name: names.MetricsPortName, ContainerPort: names.MetricsPort, Protocol: corev1.ProtocolTCP})
 	}
 	c := r.ownProgram(names.Agent, config, leaves...)
-	c.container.Ports, c.container.Env = ports, []corev1.EnvVar{{Name: gcEnv, Value: gcPercent[names.Agent]}}
+	c.container.Ports, c.container.Env = ports, runtimeEnv(&c.container)
 	// It is ready once it has started. A probe each second would be most of what an idle agent does.
 	port := intstr.FromInt32(names.AgentPort)
 	healthPaths{live: "/healthz", https: true}.setProbes(&c.container, port)

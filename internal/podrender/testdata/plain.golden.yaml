@@ -52,7 +52,7 @@ apiPod:
       - --peer-trusted-ca-file=/etc/kubernetes/pki/etcd/ca.crt
       - --snapshot-count=10000
       - --trusted-ca-file=/etc/kubernetes/pki/etcd/ca.crt
-      - --watch-progress-notify-interval=5s
+      - --watch-progress-notify-interval=60s
       env:
       - name: CAPN_ETCD_INITIAL_CLUSTER
         valueFrom:
@@ -460,6 +460,8 @@ controllersPod:
       env:
       - name: GOGC
         value: "20"
+      - name: GOMAXPROCS
+        value: "1"
       image: registry.k8s.io/kube-controller-manager:v1.34.3
       imagePullPolicy: IfNotPresent
       livenessProbe:
@@ -517,6 +519,8 @@ controllersPod:
       env:
       - name: GOGC
         value: "20"
+      - name: GOMAXPROCS
+        value: "1"
       image: registry.k8s.io/kube-scheduler:v1.34.3
       imagePullPolicy: IfNotPresent
       livenessProbe:
@@ -572,6 +576,8 @@ controllersPod:
       env:
       - name: GOGC
         value: "20"
+      - name: GOMAXPROCS
+        value: "1"
       image: example.com/capn:v1
       imagePullPolicy: IfNotPresent
       livenessProbe:
