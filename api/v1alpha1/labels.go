@@ -71,6 +71,8 @@ const (
 	RecheckAnnotation = "capn.cluster.x-k8s.io/recheck"
 	// DrainHookAnnotation holds a deleting Machine until its API server has closed its connections.
 	DrainHookAnnotation = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/capn-drain"
+	// PortClosedAnnotation is "true" on an api pod whose API server was seen to finish its requests and close its port.
+	PortClosedAnnotation = "capn.cluster.x-k8s.io/port-closed"
 )
 
 // The values of MoveTargetAnnotation.

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/names"
@@ -83,7 +84,10 @@ const drainTimeout = 20 * time.Second
 // fail once its etcd member is removed. Only a shutdown sends them away, but etcd, in the same pod, must run on.
 // A changed image is the one way to make a kubelet stop a single container, so the API server gets etcd's image:
 // it is on the node already, and has no such command to start again.
-func (r *Replica) Drain(ctx context.Context, now time.Time) (bool, error) {
+//
+// While the container is stopping, closesPort is asked whether the API server has finished its requests. That is seconds
+// before the kubelet reports its end.
+func (r *Replica) Drain(ctx context.Context, now time.Time, closesPort func() bool) (bool, error) {
 	if r.Serving {
 		if err := r.markDrained(ctx, now); err != nil {
 			return false, err
@@ -104,5 +108,11 @@ func (r *Replica) Drain(ctx context.Context, now time.Time) (bool, error) {
 		return false, err
 	}
 	stopping := etcd != nil && apiServer.Image == etcd.Image && ContainerStatus(pod, names.APIServer).State.Running != nil
-	return !stopping || now.Sub(r.DrainedAt) > drainTimeout, nil
+	if !stopping || pod.Annotations[infrav1.PortClosedAnnotation] != "" || now.Sub(r.DrainedAt) > drainTimeout {
+		return true, nil
+	}
+	if !closesPort() {
+		return false, nil
+	}
+	return true, client.IgnoreNotFound(Annotate(ctx, r.Client, pod, map[string]string{infrav1.PortClosedAnnotation: "true"}))
 }

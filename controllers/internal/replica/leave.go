@@ -41,7 +41,7 @@ func drain(ctx context.Context, s *scope.Tenant, r *host.Replica, others []*host
 			return err
 		}
 	}
-	if drained, err := r.Drain(ctx, s.Clock.Now()); drained || err != nil {
+	if drained, err := r.Drain(ctx, s.Clock.Now(), func() bool { return closesPort(ctx, s, r) }); drained || err != nil {
 		return err
 	}
 	return health.Waiting(infrav1.DeletingReason, "Waiting for the API server to close its connections").After(requeue.Fast)
