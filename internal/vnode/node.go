@@ -40,22 +40,30 @@ func (v *VirtualNode) renewLease(ctx context.Context, node *corev1.Node, now tim
 		return nil
 	}
 	leases := v.Tenant.CoordinationV1().Leases(corev1.NamespaceNodeLease)
-	lease, err := leases.Get(ctx, node.Name, metav1.GetOptions{})
-	if absent := apierrors.IsNotFound(err); absent || err == nil {
+	renewed := func(lease *coordinationv1.Lease) *coordinationv1.Lease {
 		lease.Name, lease.OwnerReferences = node.Name, ownedBy(node)
 		lease.Spec = coordinationv1.LeaseSpec{
 			HolderIdentity: &node.Name, LeaseDurationSeconds: new(int32(leaseDuration)), RenewTime: &metav1.MicroTime{Time: now},
 		}
-		if absent {
-			_, err = leases.Create(ctx, lease, metav1.CreateOptions{})
-		} else {
-			_, err = leases.Update(ctx, lease, metav1.UpdateOptions{})
+		return lease
+	}
+	// Like a kubelet, the agent reads the Lease only if the one that it last wrote will not do.
+	if v.lease != nil {
+		if lease, err := leases.Update(ctx, renewed(v.lease), metav1.UpdateOptions{}); err == nil {
+			v.lease, v.renewed = lease, now
+			return nil
 		}
+	}
+	lease, err := leases.Get(ctx, node.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		lease, err = leases.Create(ctx, renewed(&coordinationv1.Lease{}), metav1.CreateOptions{})
+	} else if err == nil {
+		lease, err = leases.Update(ctx, renewed(lease), metav1.UpdateOptions{})
 	}
 	if err != nil {
 		return fmt.Errorf("renewing the Lease: %w", err)
 	}
-	v.renewed = now
+	v.lease, v.renewed = lease, now
 	return nil
 }
 

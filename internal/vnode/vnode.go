@@ -8,6 +8,7 @@ import (
 	"errors"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/klog/v2"
 
@@ -35,6 +36,7 @@ type VirtualNode struct {
 	LookupHost func(context.Context, string) ([]string, error)
 
 	renewed   time.Time
+	lease     *coordinationv1.Lease
 	downSince time.Time
 }
 

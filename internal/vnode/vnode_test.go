@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/host"
@@ -67,6 +68,25 @@ func TestHealthyMachineSettlesAndOnlyRenewsItsLease(t *testing.T) {
 	lease, err := cluster.Admin.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(t.Context(), node.Name, metav1.GetOptions{})
 	require.NoError(t, err)
 	assert.WithinDuration(t, later, lease.Spec.RenewTime.Time, time.Millisecond)
+}
+
+func TestLeaseThatWasChangedOrDeletedIsRenewedAtOnce(t *testing.T) {
+	node, now := cluster.NewNode(t), time.Now()
+	leases := cluster.Admin.CoordinationV1().Leases(corev1.NamespaceNodeLease)
+	renew := func() {
+		now = now.Add(time.Minute)
+		node.MustSync(t, now)
+		lease, err := leases.Get(t.Context(), node.Name, metav1.GetOptions{})
+		require.NoError(t, err)
+		assert.WithinDuration(t, now, lease.Spec.RenewTime.Time, time.Millisecond)
+	}
+
+	_, err := leases.Patch(t.Context(), node.Name, types.MergePatchType, []byte(`{"spec": {"leaseDurationSeconds": 1}}`), metav1.PatchOptions{})
+	require.NoError(t, err)
+	renew()
+
+	require.NoError(t, leases.Delete(t.Context(), node.Name, metav1.DeleteOptions{}))
+	renew()
 }
 
 func TestCrashShowsAtOnceInThePodAndLaterInTheNode(t *testing.T) {
