@@ -61,6 +61,30 @@ func TestReplacedMachineHandsOverItsDataBeforeItsVolumeGoes(t *testing.T) {
 	requireValue(t, next.etcd, "key", "acknowledged")
 }
 
+func TestClosedPortEndsADrainWhileTheContainerStillRuns(t *testing.T) {
+	t.Parallel()
+	f := provisioned(t)
+	old := f.addMachine(t).withEtcd(t)
+	old.run(t)
+	next := f.addMachine(t)
+	awaitReason(t, next.infra, infrav1.JoiningEtcdReason, "Waiting for the etcd learner to start")
+	next.withEtcd(t).run(t)
+	remove(t, old.machine)
+	awaitReason(t, old.infra, infrav1.DeletingReason, "close its connections")
+	// The time of the drain's start keeps its timeout out of the test.
+	drained := func(portCloses bool) bool {
+		r := old.replica(t)
+		done, err := r.Drain(t.Context(), r.DrainedAt, func() bool { return portCloses })
+		require.NoError(t, err)
+		return done
+	}
+
+	eventually(t, func(c *assert.CollectT) { require.Empty(c, old.awaitPod(t, names.APIPod).Labels[infrav1.ServingLabel]) })
+	assert.False(t, drained(false))
+	assert.True(t, drained(true))
+	assert.True(t, drained(false), "a closed port cannot be seen to close a second time")
+}
+
 func TestJoiningMachineStartsItsControllersOnceItsAPIServerListens(t *testing.T) {
 	t.Parallel()
 	f := provisioned(t)

@@ -19,7 +19,7 @@ const (
 // pay for it, and etcd's heap is too small to save anything.
 var gcPercent = map[string]string{names.Etcd: "100", names.APIServer: "65", names.ControllerManager: "20", names.Scheduler: "20", names.Agent: "20"}
 
-// runtimeEnv returns the variables that make a container's Go runtime cheaper, less those that the user has chosen.
+// runtimeEnv returns the variables that make a container's Go runtime cheaper, except those that the user has chosen.
 //
 // An idle component spends its CPU on waking threads, and Go wakes a second one for every timer if it may use a second core.
 // So a component that no write passes through gets one core, unless its requests or limits name more.

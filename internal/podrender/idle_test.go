@@ -50,6 +50,20 @@ func TestReadinessIsProbedLessOftenUnlessAPatchCountsOnKubeadms(t *testing.T) {
 	}
 }
 
+func TestEtcdReportsProgressRarelyIfTheAPIServerCanAskForIt(t *testing.T) {
+	for config, want := range map[string]string{
+		"{}":                                    "60s",
+		"{etcd: {local: {imageTag: 3.5.13-0}}}": "60s",
+		"{etcd: {local: {imageTag: 3.5.12-0}}}": "5s",
+		"{apiServer: {extraArgs: [{name: feature-gates, value: 'A=false,ConsistentListFromCache=true'}]}}": "60s",
+		"{apiServer: {extraArgs: [{name: feature-gates, value: 'A=true,ConsistentListFromCache=false'}]}}": "5s",
+	} {
+		command := container(t, render(t, "clusterConfiguration: "+config), "etcd").Command
+
+		assert.Contains(t, strings.Join(command, " "), "watch-progress-notify-interval="+want, config)
+	}
+}
+
 func TestControllersGetOneCoreUnlessTheUserAsksForMore(t *testing.T) {
 	cores := func(machine *podrender.Machine, name string) (values []string) {
 		for _, variable := range container(t, machine, name).Env {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/blang/semver/v4"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 
 	"github.com/capn-provider/capn/internal/names"
 )
@@ -75,10 +77,20 @@ func (r *renderer) recordEnv(name, key string) corev1.EnvVar {
 	}}}
 }
 
-// progressInterval is how often etcd tells a quiet watch its revision. An API server has a watch for each of some sixty
-// resources, so kubeadm's 5 s are a fifth of an idle tenant's CPU. A read that needs a fresh cache asks etcd at once, and
-// the bookmarks that these messages feed go to clients only once a minute.
-const progressInterval = "60s"
+// progressInterval returns how often etcd tells a quiet watch its revision. An API server has a watch for each of some sixty
+// resources, so kubeadm's 5 s are a fifth of an idle tenant's CPU. They are needed only if the API server cannot ask etcd
+// when it needs a fresh cache.
+func (r *renderer) progressInterval(etcd semver.Version) string {
+	cannotAsk := slices.ContainsFunc(r.config.APIServer.ExtraArgs, func(arg bootstrapv1.Arg) bool {
+		return arg.Name == "feature-gates" && noConsistentLists.MatchString(ptr.Deref(arg.Value, ""))
+	})
+	if cannotAsk || etcd.LT(semver.Version{Major: 3, Minor: 5, Patch: 13}) {
+		return "5s"
+	}
+	return "60s"
+}
+
+var noConsistentLists = regexp.MustCompile(`\b(ConsistentListFromCache|AllBeta) *= *(?i:f|0)`)
 
 // etcdVersionFlags returns the two of kubeadm's flags that etcd 3.6 renamed, as the image's version spells them.
 func (r *renderer) etcdVersionFlags(image string) flags {
@@ -87,9 +99,9 @@ func (r *renderer) etcdVersionFlags(image string) flags {
 		version, _ = imageVersion("etcd:" + defaultEtcdTag(r.version))
 	}
 	if version.LT(semver.Version{Major: 3, Minor: 6}) {
-		return flags{{"experimental-initial-corrupt-check", "true"}, {"experimental-watch-progress-notify-interval", progressInterval}}
+		return flags{{"experimental-initial-corrupt-check", "true"}, {"experimental-watch-progress-notify-interval", r.progressInterval(version)}}
 	}
-	return flags{{"feature-gates", "InitialCorruptCheck=true"}, {"watch-progress-notify-interval", progressInterval}}
+	return flags{{"feature-gates", "InitialCorruptCheck=true"}, {"watch-progress-notify-interval", r.progressInterval(version)}}
 }
 
 func (r *renderer) adaptEtcd(c *component) {

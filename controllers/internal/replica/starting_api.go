@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/cluster-api/controllers/noderefutil"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
@@ -34,9 +35,13 @@ func justStarted(s *scope.Tenant, pods host.Pods) bool {
 	return running != nil && s.Clock.Since(running.StartedAt.Time) < askFor
 }
 
+func askReadyz(ctx context.Context, api kubernetes.Interface) rest.Result {
+	return api.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx)
+}
+
 // readyz returns the status of an API server's answer, and an error only if there is none.
 func readyz(ctx context.Context, api kubernetes.Interface) (status int, _ error) {
-	if err := api.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).StatusCode(&status).Error(); status == 0 {
+	if err := askReadyz(ctx, api).StatusCode(&status).Error(); status == 0 {
 		return 0, err
 	}
 	return status, nil

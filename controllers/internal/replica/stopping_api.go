@@ -1,9 +1,10 @@
 package replica
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"net/http"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -12,29 +13,40 @@ import (
 	"github.com/capn-provider/capn/controllers/internal/requeue"
 	"github.com/capn-provider/capn/controllers/internal/scope"
 	"github.com/capn-provider/capn/internal/host"
+	"github.com/capn-provider/capn/internal/names"
 )
 
-// followShutdownFor is a little more than the API server's shutdown delay and its grace period for watches.
-const followShutdownFor = 4 * time.Second
+const (
+	// followShutdownFor is a little more than the API server's shutdown delay and its grace period for watches.
+	followShutdownFor = 4 * time.Second
+	// answerTime bounds each request, so that a pod on a lost node does not hold up the tenant's other machines.
+	answerTime = time.Second
+	// finishesRequestsFirst is the provider's default. Without it, an API server closes its port while requests are running.
+	finishesRequestsFirst = "--shutdown-send-retry-after=true"
+)
 
 var errPortNotSeenToClose = errors.New("the API server was not seen to close its port")
 
-// closesPort reports whether the replica's API server is shutting down, and closes its port within followShutdownFor.
+// closesPort reports whether the replica's API server is shutting down, and finishes its requests within followShutdownFor.
 func closesPort(ctx context.Context, s *scope.Tenant, r *host.Replica) bool {
-	return s.Super.Dial.APIFor(ctx, followShutdownFor, r, followShutdown) == nil
+	return slices.Contains(host.Container(r.Rendered.APIPod, names.APIServer).Command, finishesRequestsFirst) &&
+		s.Super.Dial.APIFor(ctx, followShutdownFor, r, followShutdown) == nil
 }
 
-// followShutdown returns nil once an API server has failed /readyz and then stopped answering. It closes its port only
-// after its last request has ended. No answer from the start proves nothing, since the tunnel to the pod may be at fault.
+// followShutdown returns nil once an API server has said that it is shutting down, and has then stopped answering.
+// No answer from the start proves nothing, since the tunnel to the pod may be at fault.
 func followShutdown(ctx context.Context, api kubernetes.Interface) error {
-	unready := false
+	shuttingDown := false
 	return wait.PollUntilContextCancel(ctx, requeue.Prompt, true, func(ctx context.Context) (bool, error) {
-		status, err := readyz(ctx, api)
+		ctx, cancel := context.WithTimeout(ctx, answerTime)
+		defer cancel()
+		var status int
+		checks, err := askReadyz(ctx, api).StatusCode(&status).Raw()
 		switch {
-		case status == http.StatusInternalServerError:
-			unready = true
+		case bytes.Contains(checks, []byte("[-]shutdown failed")):
+			shuttingDown = true
 			return false, nil
-		case unready && err != nil && !timedOut(ctx):
+		case shuttingDown && status == 0 && err != nil && !timedOut(ctx):
 			return true, nil
 		}
 		return false, errPortNotSeenToClose

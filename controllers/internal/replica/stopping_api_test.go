@@ -13,19 +13,19 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-func TestShutdownCountsOnlyIfAnUnreadyAPIServerStopsAnswering(t *testing.T) {
-	const closed, silent, ready, unready = -1, -2, http.StatusOK, http.StatusInternalServerError
+func TestShutdownCountsOnlyIfAnAPIServerAnnouncesItAndStopsAnswering(t *testing.T) {
+	const closed, silent, ready, stopping, unready = "closed", "silent", "ok", "[+]etcd ok\n[-]shutdown failed", "[-]etcd failed\n[+]shutdown ok"
 	for name, tc := range map[string]struct {
 		// answers are given in turn, and the last is repeated.
-		answers []int
+		answers []string
 		want    bool
 	}{
-		"it shuts down":                 {[]int{unready, unready, closed}, true},
-		"the kubelet has not told it":   {[]int{ready, closed}, false},
-		"the tunnel is broken":          {[]int{closed}, false},
-		"its requests go on":            {[]int{unready}, false},
-		"it hangs":                      {[]int{unready, silent}, false},
-		"it was only unready for a bit": {[]int{unready, ready, closed}, false},
+		"it shuts down":               {[]string{stopping, stopping, closed}, true},
+		"the kubelet has not told it": {[]string{ready, closed}, false},
+		"the tunnel is broken":        {[]string{closed}, false},
+		"its requests go on":          {[]string{stopping}, false},
+		"it hangs":                    {[]string{stopping, silent}, false},
+		"it has another fault":        {[]string{unready, closed}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -36,8 +36,9 @@ func TestShutdownCountsOnlyIfAnUnreadyAPIServerStopsAnswering(t *testing.T) {
 					panic(http.ErrAbortHandler)
 				case silent:
 					<-r.Context().Done()
+				case ready:
 				default:
-					w.WriteHeader(answer)
+					http.Error(w, answer, http.StatusInternalServerError)
 				}
 			}))
 			defer server.Close()
