@@ -64,6 +64,18 @@ func TestEtcdReportsProgressRarelyIfTheAPIServerCanAskForIt(t *testing.T) {
 	}
 }
 
+func TestEtcdCommitsLessOftenUnlessTheUserHasChosen(t *testing.T) {
+	for local, want := range map[string][]string{
+		"{}": {"--backend-batch-interval=500ms"},
+		"{extraArgs: [{name: backend-batch-interval, value: 1s}]}":      {"--backend-batch-interval=1s"},
+		"{extraEnvs: [{name: ETCD_BACKEND_BATCH_INTERVAL, value: 1s}]}": {},
+	} {
+		command := container(t, render(t, "clusterConfiguration: {etcd: {local: "+local+"}}"), "etcd").Command
+
+		assert.Equal(t, want, slices.DeleteFunc(command, func(word string) bool { return !strings.HasPrefix(word, "--backend-batch") }), local)
+	}
+}
+
 func TestControllersGetOneCoreUnlessTheUserAsksForMore(t *testing.T) {
 	cores := func(machine *podrender.Machine, name string) (values []string) {
 		for _, variable := range container(t, machine, name).Env {

@@ -113,6 +113,7 @@ func (r *renderer) adaptEtcd(c *component) {
 		{"peer-client-key-file", r.certPath(etcdPeerClient + ".key")},
 	}
 	c.flags.addDefaults(added...)
+	c.commitLessOften()
 	r.checkReservedEtcdFlags(c, slices.Concat(c.defaults, added))
 	r.listen(c, c.field, names.EtcdPortName, strconv.Itoa(names.EtcdClientPort))
 	r.listen(c, c.field, names.EtcdPeerPortName, strconv.Itoa(names.EtcdPeerPort))
@@ -142,6 +143,14 @@ func (r *renderer) moveEtcdHTTP(c *component) {
 	}
 	r.ports[port] = c.name
 	c.flags.set("listen-client-http-urls", "https://"+hostPort("127.0.0.1", port))
+}
+
+// commitLessOften lengthens the interval at which etcd wakes to commit its database, even when idle. A write is on disk before
+// that, in the write-ahead log. etcd does not start with both the flag and its variable.
+func (c *component) commitLessOften() {
+	if !slices.ContainsFunc(c.static.Spec.Containers[0].Env, func(v corev1.EnvVar) bool { return v.Name == "ETCD_BACKEND_BATCH_INTERVAL" }) {
+		c.flags.addDefaults(flag{"backend-batch-interval", "500ms"})
+	}
 }
 
 // followEtcdImage checks the etcd that will really run, which a patch may have changed.

@@ -32,6 +32,7 @@ apiPod:
       - etcd
       - --advertise-client-urls=https://demo-x7k2.capn-demo.svc:2379
       - --auto-tls=false
+      - --backend-batch-interval=500ms
       - --cert-file=/etc/kubernetes/pki/etcd/server.crt
       - --client-cert-auth=true
       - --data-dir=/var/lib/etcddisk/etcd

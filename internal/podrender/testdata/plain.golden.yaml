@@ -31,6 +31,7 @@ apiPod:
     - command:
       - etcd
       - --advertise-client-urls=https://demo-x7k2.capn-demo.svc:2379
+      - --backend-batch-interval=500ms
       - --cert-file=/etc/kubernetes/pki/etcd/server.crt
       - --client-cert-auth=true
       - --data-dir=/var/lib/etcd
