@@ -8,7 +8,7 @@ rules:
   - apiGroups: [""]
     resources: [pods, configmaps, secrets, services, persistentvolumeclaims]
     verbs: [get, list, watch, create, update, delete]
-  - {apiGroups: [""], resources: [pods/status, pods/ephemeralcontainers], verbs: [update]}
+  - {apiGroups: [""], resources: [pods/status, pods/ephemeralcontainers, pods/resize], verbs: [update]}
   - {apiGroups: [""], resources: [events, resourcequotas], verbs: [list, watch]}
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch, create, update, delete]}
   - {apiGroups: [networking.k8s.io], resources: [ingresses, networkpolicies], verbs: [list, watch, create, update, delete]}

@@ -23,11 +23,15 @@ func (s *syncer) addDebugger(ctx context.Context, pod, copied *corev1.Pod, nodeI
 	debugger, err := s.Debugger(pod, i, podContext)
 	if err == nil {
 		copied.Spec.EphemeralContainers = append(copied.Spec.EphemeralContainers, debugger)
-		err = metered{s.super.Client, s.ledger}.updateDebuggers(ctx, copied)
+		err = metered{s.super.Client, s.ledger}.updatePod(ctx, copied, "ephemeralcontainers")
 	}
 	if !refused(err) || isNoRoom(err) { // a debugger can wait for room
 		return err
 	}
 	message := inTenantsWords(err.Error(), client.ObjectKeyFromObject(pod))
-	return s.tenant.updateStatus(ctx, pod, func() { translate.ShowRefusedDebugger(pod, debugger, message) })
+	if err := s.tenant.updateStatus(ctx, pod, func() { translate.ShowRefusedDebugger(pod, debugger, message) }); err != nil {
+		return err
+	}
+	// kubectl describe shows no message of a waiting container, so the refusal becomes an event too.
+	return translate.Refuse("ephemeral container %s: %s", debugger.Name, message)
 }

@@ -3,8 +3,10 @@ package syncer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -16,6 +18,9 @@ import (
 	"github.com/capn-provider/capn/internal/objects"
 	"github.com/capn-provider/capn/internal/syncer/translate"
 )
+
+// tokensDueIn is how long a pod may wait for its tokens before the tenant is warned.
+const tokensDueIn = 15 * time.Second
 
 // eventKinds are the kinds whose events are copied to the tenant.
 var eventKinds = map[string]client.Object{
@@ -44,8 +49,10 @@ func (s *syncer) syncEvent(ctx context.Context, key client.ObjectKey) error {
 	if !isCopy {
 		return nil
 	}
-	message, err := s.withTenantsClaimNames(ctx, event.Message, copied)
-	if err != nil {
+	message, err := s.tenantsMessage(ctx, event, copied, original)
+	if errors.Is(err, errUnwanted) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	series := cmp.Or(event.Series, &corev1.EventSeries{Count: 1, LastObservedTime: event.EventTime})
@@ -68,25 +75,24 @@ func (s *syncer) syncEvent(ctx context.Context, key client.ObjectKey) error {
 	return nil
 }
 
-// withTenantsClaimNames puts the tenant's names of claims in a message about the copy of a claim or of a pod.
-func (s *syncer) withTenantsClaimNames(ctx context.Context, message string, copied client.Object) (string, error) {
-	var names []string
-	switch o := copied.(type) {
-	case *corev1.PersistentVolumeClaim:
-		names = []string{o.Name}
-	case *corev1.Pod:
-		names = claimsOf(o)
+// tenantsMessage returns an event's message with the tenant's names. It returns errUnwanted for an event that the tenant is
+// not to see.
+func (s *syncer) tenantsMessage(ctx context.Context, event *corev1.Event, copied client.Object, original client.ObjectKey) (string, error) {
+	copiedPod, isPod := copied.(*corev1.Pod)
+	if !isPod { // the copy of a claim may have any name
+		return strings.NewReplacer(copied.GetName(), original.Name, s.Namespace, original.Namespace).Replace(event.Message), nil
 	}
-	for _, name := range names {
-		claim, err := s.cachedVolumes().copyNamed(ctx, name)
-		if err != nil {
-			return "", err
-		} else if claim == nil {
-			continue
-		}
-		if original, isCopy := translate.Origin(claim); isCopy {
-			message = strings.ReplaceAll(message, name, original.Name)
+	pod, err := objects.Find(ctx, &corev1.Pod{}, original, s.tenant)
+	if pod == nil || !translate.Copies(copied, pod) {
+		return "", firstError(err, errUnwanted)
+	}
+	// The Secret of a pod's tokens comes a moment after the copy that owns it, and a quick kubelet warns of that.
+	if tokens := translate.TokensName(pod); event.Reason == "FailedMount" && strings.Contains(event.Message, tokens+`" not found`) {
+		if secret, err := objects.Find(ctx, &corev1.Secret{}, client.ObjectKey{Namespace: s.Namespace, Name: tokens}, s.super); secret != nil || err != nil {
+			return "", firstError(err, errUnwanted)
+		} else if left := tokensDueIn - time.Since(event.CreationTimestamp.Time); left > 0 {
+			return "", requeueAfter(left)
 		}
 	}
-	return message, nil
+	return translate.InPodsWords(event.Message, pod, copiedPod), nil
 }

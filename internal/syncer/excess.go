@@ -90,6 +90,6 @@ func (s *syncer) podProblems(copies []corev1.Pod) (problems []policy.Problem) {
 		report("workloads.defaultResources", "these pods have no memory limit, and their replacements get "+limit.String(), translate.LacksMemoryLimit)
 	}
 	report("workloads.sharedImages", "these pods may take their images from a node's cache, and their replacements must pull them", s.SkipsPull)
-	report("spec", "these pods are too large, and their replacements need enableServiceLinks: false", translate.TooLarge)
+	report("spec", "these pods are larger than a new pod may be", translate.TooLarge)
 	return problems
 }

@@ -45,9 +45,9 @@ func (m metered) Update(ctx context.Context, o client.Object, options ...client.
 	return m.write(ctx, o, translate.Size(o), dryRun, func() error { return m.Client.Update(ctx, o, options...) })
 }
 
-// updateDebuggers writes a pod's ephemeral containers.
-func (m metered) updateDebuggers(ctx context.Context, pod *corev1.Pod) error {
-	return m.write(ctx, pod, translate.Size(pod), false, func() error { return m.SubResource("ephemeralcontainers").Update(ctx, pod) })
+// updatePod writes a pod through one of its subresources.
+func (m metered) updatePod(ctx context.Context, pod *corev1.Pod, subresource string) error {
+	return m.write(ctx, pod, translate.Size(pod), false, func() error { return m.SubResource(subresource).Update(ctx, pod) })
 }
 
 func (m metered) write(ctx context.Context, o client.Object, size int64, dryRun bool, send func() error) error {
@@ -83,13 +83,10 @@ func storedNothing(err error) bool {
 
 // refusal leaves out how much is in use, so that its message stays the same while the object waits.
 func (m metered) refusal(kind string, o client.Object, size int64) error {
-	what, remedy := "the pod's tokens", "delete what is not needed"
+	what := "the pod's tokens"
 	if original, isCopy := translate.Origin(o); isCopy {
 		what = kind + " " + original.Name
 	}
-	if _, isPod := o.(*corev1.Pod); isPod {
-		remedy += ", set enableServiceLinks: false in pods"
-	}
 	return noRoom(fmt.Sprintf("the super cluster has no room for the %s of %s, since this cluster's objects there may take up %s together; "+
-		"%s, or ask the operator to raise workloads.syncer.storedBytes", translate.Bytes(size), what, translate.Bytes(m.ledger.limit), remedy))
+		"delete what is not needed, or ask the operator to raise workloads.syncer.storedBytes", translate.Bytes(size), what, translate.Bytes(m.ledger.limit)))
 }

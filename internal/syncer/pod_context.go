@@ -3,13 +3,9 @@ package syncer
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capn-provider/capn/internal/objects"
 	"github.com/capn-provider/capn/internal/syncer/translate"
@@ -28,23 +24,12 @@ func (s *syncer) podContext(ctx context.Context, pod *corev1.Pod, nodeIP string)
 	case nodeIP == "":
 		return none, requeueAfter(time.Second)
 	}
-	services, err := s.linkedServices(ctx, pod)
-	if err != nil {
+	if err := s.awaitServiceAddresses(ctx, pod); err != nil {
 		return none, err
 	}
-	podContext := translate.PodContext{NodeIP: nodeIP, DNSAddress: dns.Spec.ClusterIP, Services: services}
+	podContext := translate.PodContext{NodeIP: nodeIP, DNSAddress: dns.Spec.ClusterIP}
 	if pod.Spec.Affinity != nil {
 		podContext.Namespaces, err = s.namespaces(ctx)
-	}
-	// One that is missing has no keys, and the kubelet reports it.
-	podContext.Keys = func(source corev1.EnvFromSource) []string {
-		if ref := source.SecretRef; ref != nil {
-			secret, _ := objects.Find(ctx, &corev1.Secret{}, client.ObjectKey{Namespace: pod.Namespace, Name: ref.Name}, s.tenant)
-			return slices.Collect(maps.Keys(ptr.Deref(secret, corev1.Secret{}).Data))
-		}
-		name := ptr.Deref(source.ConfigMapRef, corev1.ConfigMapEnvSource{}).Name
-		configMap, _ := objects.Find(ctx, &corev1.ConfigMap{}, client.ObjectKey{Namespace: pod.Namespace, Name: name}, s.tenant)
-		return slices.Collect(maps.Keys(ptr.Deref(configMap, corev1.ConfigMap{}).Data))
 	}
 	return podContext, err
 }

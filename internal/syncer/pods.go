@@ -61,7 +61,7 @@ func (s *syncer) syncPod(ctx context.Context, key client.ObjectKey) error {
 	case !isWorker(node):
 		return nil
 	case pod.DeletionTimestamp == nil && translate.Ended(pod):
-		return nil
+		return s.removeIfReplaced(ctx, pod)
 	case pod.DeletionTimestamp == nil && pod.Status.StartTime == nil:
 		return s.createPodCopy(ctx, pod, nodeIP(node))
 	}
@@ -157,10 +157,7 @@ func (s *syncer) copyConfigMapsAndSecrets(ctx context.Context, pod *corev1.Pod) 
 // syncPodWithCopy shows a copy's status on its pod, and passes the pod's changes and its deletion on to the copy.
 func (s *syncer) syncPodWithCopy(ctx context.Context, pod, copied *corev1.Pod, nodeIP string) error {
 	if !translate.Ended(pod) {
-		if err := s.tenant.updateStatus(ctx, pod, func() {
-			translate.ShowStatus(pod, copied, nodeIP)
-			translate.ShowResize(pod, copied, metav1.Now())
-		}); err != nil {
+		if err := s.tenant.updateStatus(ctx, pod, func() { translate.ShowStatus(pod, copied, nodeIP) }); err != nil {
 			return err
 		}
 	}
@@ -174,6 +171,10 @@ func (s *syncer) syncPodWithCopy(ctx context.Context, pod, copied *corev1.Pod, n
 		// As on any lost node, the pod is replaced but does not end, since its containers may still run.
 		return s.tenant.remove(ctx, pod)
 	}
+	resizeErr := s.resizePodCopy(ctx, pod, copied)
+	if resizeErr != nil && !refused(resizeErr) {
+		return resizeErr
+	}
 	updateErr := s.updatePodCopy(ctx, pod, copied)
 	if updateErr != nil && !refused(updateErr) {
 		return updateErr
@@ -182,7 +183,7 @@ func (s *syncer) syncPodWithCopy(ctx context.Context, pod, copied *corev1.Pod, n
 	if err == nil {
 		err = s.addDebugger(ctx, pod, copied, nodeIP)
 	}
-	return firstError(s.report(pod, err), s.report(pod, updateErr))
+	return firstError(s.report(pod, err), s.report(pod, updateErr), resizeErr)
 }
 
 // updatePodCopy passes a pod's changes on to its copy. If they are refused, the copy still follows the tenant's
@@ -216,6 +217,16 @@ func (s *syncer) deletePodCopy(ctx context.Context, copied *corev1.Pod, grace *i
 		return nil
 	}
 	return s.super.remove(ctx, copied, client.GracePeriodSeconds(seconds))
+}
+
+// removeIfReplaced deletes a pod that the super cluster has removed, if its controller would replace it and leave it behind.
+// A drain of a real node deletes such a pod too. Other controllers delete their failed pods, or count them.
+func (s *syncer) removeIfReplaced(ctx context.Context, pod *corev1.Pod) error {
+	owner := metav1.GetControllerOf(pod)
+	if pod.Status.Reason != translate.EvictedReason || owner == nil || owner.Kind != "ReplicaSet" && owner.Kind != "ReplicationController" {
+		return nil
+	}
+	return s.tenant.remove(ctx, pod)
 }
 
 // endPod ends a pod whose copy is gone, and finishes its deletion as a kubelet does.

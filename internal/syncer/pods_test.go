@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capn-provider/capn/internal/syncer/translate"
@@ -73,6 +72,24 @@ func TestLostCopyIsAnEvictionAndRunsNoSecondTime(t *testing.T) {
 	consistently(func() { require.True(t, super.absent(copied)) })
 }
 
+func TestLostPodOfAReplicaSetDoesNotLinger(t *testing.T) {
+	for kind, lingers := range map[string]bool{"ReplicaSet": false, "Job": true} {
+		t.Run(kind, func(t *testing.T) {
+			pod := addPod(t, newNamespace(t), "")
+			tenant.patch(t, pod, `metadata: {ownerReferences: [{apiVersion: apps/v1, kind: `+kind+`, name: web, uid: u, controller: true}]}`)
+
+			super.remove(t, start(t, pod, "10.1.0.8"), client.GracePeriodSeconds(0))
+
+			if !lingers {
+				tenant.awaitGone(t, pod)
+				return
+			}
+			tenant.await(t, pod, func(c *assert.CollectT) { require.Equal(c, corev1.PodFailed, pod.Status.Phase) })
+			consistently(func() { tenant.get(t, pod) })
+		})
+	}
+}
+
 func TestPodOnALostNodeIsDeletedButDoesNotEnd(t *testing.T) {
 	pod := addPod(t, newNamespace(t), "")
 
@@ -98,6 +115,7 @@ func TestRefusedDebuggerDoesNotHoldUpTheNext(t *testing.T) {
 		require.Len(t, pod.Status.EphemeralContainerStatuses, 1)
 		require.Contains(t, pod.Status.EphemeralContainerStatuses[0].State.Waiting.Message, "SYS_PTRACE")
 	})
+	awaitEvent(t, pod, `ephemeral container refused: pods "web" is forbidden`)
 }
 
 func TestPodOfAReusedNameWaitsForTheOldContainers(t *testing.T) {
@@ -135,18 +153,6 @@ func TestRefusedPodShowsWhy(t *testing.T) {
 			tenant.awaitGone(t, pod)
 		})
 	}
-}
-
-func TestEventsComeUpUnderTheTenantsNames(t *testing.T) {
-	pod := addPod(t, newNamespace(t), "")
-	copied := awaitCopy(t, pod)
-
-	require.NoError(t, super.Create(t.Context(), &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: copied.Namespace, Name: copied.Name}, Reason: "BackOff", Message: "restarting " + copied.Name + " again",
-		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: copied.Namespace, Name: copied.Name, UID: copied.UID},
-	}))
-
-	awaitEvent(t, pod, "restarting web again")
 }
 
 func TestConfigurationIsCopiedWhileAPodUsesIt(t *testing.T) {
@@ -224,26 +230,4 @@ func TestRestoredPodOfAnotherTenantsNodeIsNotRunning(t *testing.T) {
 	tenant.await(t, pod, func(c *assert.CollectT) { require.Equal(c, corev1.PodFailed, pod.Status.Phase) })
 	assert.Equal(t, corev1.ConditionFalse, translate.Condition(pod, corev1.PodReady).Status)
 	assert.True(t, super.absent(copyOf(pod)))
-}
-
-func TestResizeIsInfeasibleUntilItIsTakenBack(t *testing.T) {
-	pod := add[corev1.Pod](t, newNamespace(t), `{metadata: {name: web}, spec: {nodeName: worker, containers: [{name: c, image: a, resources: {requests: {cpu: 100m}}}]}}`)
-	copied := start(t, pod, "10.1.0.7")
-	super.setStatus(t, copied, `{containerStatuses: [{name: c, image: a, imageID: a, ready: true, restartCount: 2, state: {running: {}}, resources: {requests: {cpu: 100m}}}]}`)
-	tenant.await(t, pod, func(c *assert.CollectT) { require.NotNil(c, pod.Status.ContainerStatuses[0].Resources) })
-	require.Nil(t, translate.Condition(pod, corev1.PodResizePending))
-	resize := func(cpu string) {
-		require.NoError(t, tenant.SubResource("resize").Patch(t.Context(), pod,
-			client.RawPatch(types.StrategicMergePatchType, []byte(`{"spec": {"containers": [{"name": "c", "resources": {"requests": {"cpu": "`+cpu+`"}}}]}}`))))
-	}
-
-	resize("2")
-	tenant.await(t, pod, func(c *assert.CollectT) {
-		pending := translate.Condition(pod, corev1.PodResizePending)
-		require.NotNil(c, pending)
-		require.Equal(c, "True Infeasible", fmt.Sprint(pending.Status, " ", pending.Reason))
-	})
-
-	resize("0.1")
-	tenant.await(t, pod, func(c *assert.CollectT) { require.Nil(c, translate.Condition(pod, corev1.PodResizePending)) })
 }

@@ -151,31 +151,3 @@ func (s *syncer) allocateFree(ctx context.Context, service *corev1.Service) erro
 		}
 	}
 }
-
-// linkedServices returns the Services whose addresses go into a pod's environment, where they stay for its life.
-// It waits for one whose address may yet change, and leaves out one that cannot get an address.
-func (s *syncer) linkedServices(ctx context.Context, pod *corev1.Pod) (linked []corev1.Service, _ error) {
-	if links := pod.Spec.EnableServiceLinks; links != nil && !*links {
-		return nil, nil
-	}
-	var services corev1.ServiceList
-	if err := s.tenant.List(ctx, &services, client.InNamespace(pod.Namespace), client.UnsafeDisableDeepCopy); err != nil {
-		return nil, err
-	}
-	for _, service := range services.Items {
-		if !routes(&service) && !translate.Parked(&service) {
-			continue
-		}
-		copied, err := objects.Find(ctx, &corev1.Service{}, s.copyKey(client.ObjectKeyFromObject(&service)), s.super)
-		switch {
-		case err != nil:
-			return nil, err
-		case copied != nil && copied.Spec.ClusterIP == service.Spec.ClusterIP:
-			linked = append(linked, service)
-		case copied != nil && copied.DeletionTimestamp != nil: // a load balancer may take long to release it
-		case unsyncedFor(&service) < linkTimeout:
-			return nil, requeueAfter(addressPoll)
-		}
-	}
-	return linked, nil
-}

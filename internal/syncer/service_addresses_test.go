@@ -97,13 +97,13 @@ func TestNoPodLearnsAnAddressThatIsSomebodyElses(t *testing.T) {
 		require.Len(c, original.Status.Conditions, 1)
 		require.Contains(c, original.Status.Conditions[0].Message, "refused by the test")
 	})
+	awaitVariable(t, pod, "WEB_SERVICE_HOST", "")
 	tenant.patch(t, original, `{spec: {selector: {v: green}}}`)
 	allow()
 	awaitOwnAllocations(t, original)
 	assert.Equal(t, map[string]string{"v": "green"}, original.Spec.Selector)
-	assert.NotContains(t, awaitCopy(t, pod).Spec.Containers[0].Env, corev1.EnvVar{Name: "WEB_SERVICE_HOST", Value: other.Spec.ClusterIP})
-	next := add[corev1.Pod](t, namespace, `{metadata: {name: next}, spec: {nodeName: worker, containers: [{name: c, image: a}]}}`)
-	assert.Contains(t, awaitCopy(t, next).Spec.Containers[0].Env, corev1.EnvVar{Name: "WEB_SERVICE_HOST", Value: original.Spec.ClusterIP})
+	assert.NotEqual(t, other.Spec.ClusterIP, original.Spec.ClusterIP)
+	awaitVariable(t, pod, "WEB_SERVICE_HOST", original.Spec.ClusterIP)
 }
 
 // TestDNSGetsAnAddressOfItsOwn is not parallel, because no pod starts meanwhile.

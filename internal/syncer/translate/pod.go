@@ -15,18 +15,13 @@ import (
 	"github.com/capn-provider/capn/internal/names"
 )
 
-// maxPodBytes is the largest spec that a copy may have. A kubelet's every report stores the whole pod again, and a small
-// pod can have a large copy, since each container gets variables for each port of its namespace's Services.
+// maxPodBytes is the largest spec that a copy may have. A kubelet's every report stores the whole pod again.
 const maxPodBytes = 256 * kibibyte
 
 // PodContext is what a kubelet would know about a pod's cluster.
 type PodContext struct {
 	NodeIP, DNSAddress string
-	// Services are those of the pod's namespace.
-	Services   []corev1.Service
-	Namespaces Namespaces
-	// Keys returns the keys of a container's ConfigMap or Secret.
-	Keys func(corev1.EnvFromSource) []string
+	Namespaces         Namespaces
 }
 
 // podTranslation is the translation of one pod into its copy. It gathers all the problems, so that one edit can fix them.
@@ -35,8 +30,6 @@ type podTranslation struct {
 	PodContext
 	pod, copied *corev1.Pod
 	problems    []error
-	// linkBytes is the size of the variables for Services that the containers have got so far.
-	linkBytes int
 }
 
 func (t *podTranslation) refuse(format string, args ...any) {
@@ -100,8 +93,7 @@ func (t *podTranslation) assignDNSUser() {
 
 func (t *podTranslation) checkSize(field string, size int) {
 	if size > maxPodBytes {
-		t.refuse("%s: with the environment variables for its namespace's Services, this is larger than the %s that the super cluster takes; "+
-			"set enableServiceLinks: false, or move large values to a ConfigMap", field, Bytes(maxPodBytes))
+		t.refuse("%s: this is larger than the %s that the super cluster takes; move large values to a ConfigMap", field, Bytes(maxPodBytes))
 	}
 }
 
@@ -110,7 +102,10 @@ func (c Config) UpdatePod(copied, pod *corev1.Pod) error {
 	c.Stamp(copied, pod)
 	copied.Labels[NodeLabel] = names.Host(pod.Spec.NodeName)
 	maps.Copy(copied.Annotations, downwardAnnotations(pod))
-	recordSizes(copied, pod)
+	if copied.Annotations[sizesAnnotation] == "" {
+		RecordSizes(copied, pod)
+	}
+	recordGeneration(copied, pod)
 	if deadline := pod.Spec.ActiveDeadlineSeconds; deadline != nil {
 		copied.Spec.ActiveDeadlineSeconds = new(*deadline)
 	}

@@ -1,7 +1,6 @@
 package translate_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -61,23 +60,10 @@ func TestCopyOfTheFirstReleaseKeepsItsImageAndPullPolicy(t *testing.T) {
 	assert.Equal(t, before, copied)
 }
 
-func TestServiceLinksCannotMakeACopyLarge(t *testing.T) {
-	wide := decode[corev1.Service](t, `{metadata: {name: `+strings.Repeat("s", 60)+`}, spec: {clusterIP: 10.0.0.5}}`)
-	for port := range int32(500) {
-		wide.Spec.Ports = append(wide.Spec.Ports, corev1.ServicePort{Name: fmt.Sprint("p", port), Port: port + 1, Protocol: corev1.ProtocolTCP})
-	}
-	pod, podContext := decode[corev1.Pod](t, `{metadata: {name: web}}`), translate.PodContext{Services: []corev1.Service{*wide}}
-	for i := range 20 {
-		pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{Name: fmt.Sprint("c", i)})
-	}
+func TestLargePodIsRefused(t *testing.T) {
+	_, _, err := copyOf(t, `containers: [{name: c, args: [`+strings.Repeat("a", 256<<10)+`]}]`)
 
-	copied, err := podConfig.Pod(pod, podContext)
-	require.ErrorContains(t, err, "larger than the 256Ki that the super cluster takes; set enableServiceLinks: false")
-	assert.Less(t, copied.Spec.Size(), 1<<20, "it built the whole copy")
-
-	pod.Spec.EnableServiceLinks = new(false)
-	_, err = podConfig.Pod(pod, podContext)
-	require.NoError(t, err)
+	require.ErrorContains(t, err, "spec: this is larger than the 256Ki that the super cluster takes")
 }
 
 func TestReadinessGateCarriesNoText(t *testing.T) {

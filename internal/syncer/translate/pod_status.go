@@ -35,10 +35,10 @@ func NeedsDeletion(pod *corev1.Pod, grace int64) bool {
 
 // ShowStatus gives a tenant's pod the status of its copy.
 func ShowStatus(pod, copied *corev1.Pod, nodeIP string) {
-	status, actual := &pod.Status, copied.Status.DeepCopy()
+	status, actual := &pod.Status, statusInPodsWords(pod, copied)
 	if actual.StartTime == nil && !Ended(copied) {
 		if scheduled := Condition(copied, corev1.PodScheduled); scheduled != nil && scheduled.Status == corev1.ConditionFalse {
-			ShowWaiting(pod, corev1.PodReasonUnschedulable, "In the super cluster: "+scheduled.Message)
+			ShowWaiting(pod, corev1.PodReasonUnschedulable, "In the super cluster: "+InPodsWords(scheduled.Message, pod, copied))
 		} else {
 			status.Reason, status.Message, status.ContainerStatuses = "", "", nil
 		}
@@ -54,9 +54,11 @@ func ShowStatus(pod, copied *corev1.Pod, nodeIP string) {
 	}
 	status.InitContainerStatuses, status.ContainerStatuses = own(actual.InitContainerStatuses), own(actual.ContainerStatuses)
 	status.EphemeralContainerStatuses = append(own(actual.EphemeralContainerStatuses), refusedDebuggers(pod)...)
+	showGeneration(pod, copied)
+	showResize(pod, copied)
 	for _, condition := range actual.Conditions {
 		if slices.Contains(kubeletConditions, condition.Type) || condition.Type == corev1.DisruptionTarget && condition.Status == corev1.ConditionTrue {
-			SetCondition(pod, condition)
+			showCondition(pod, condition)
 		}
 	}
 	if copied.DeletionTimestamp != nil && pod.DeletionTimestamp == nil {
@@ -105,7 +107,7 @@ func ShowStopped(pod *corev1.Pod, now metav1.Time) {
 
 func showUnready(pod *corev1.Pod, reason string, since metav1.Time) {
 	if ready := Condition(pod, corev1.PodReady); ready != nil && ready.Status != corev1.ConditionFalse {
-		SetCondition(pod, corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, Reason: reason, LastTransitionTime: since})
+		showCondition(pod, corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, Reason: reason, LastTransitionTime: since})
 	}
 }
 
@@ -117,9 +119,8 @@ func Condition(pod *corev1.Pod, conditionType corev1.PodConditionType) *corev1.P
 	return nil
 }
 
-// SetCondition gives a pod a condition from the other cluster, whose generations mean nothing here.
+// SetCondition adds a condition to a pod, or replaces the one of its type.
 func SetCondition(pod *corev1.Pod, condition corev1.PodCondition) {
-	condition.ObservedGeneration = 0
 	if old := Condition(pod, condition.Type); old != nil {
 		*old = condition
 	} else {

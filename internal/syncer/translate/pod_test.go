@@ -27,9 +27,7 @@ func copyOf(t *testing.T, spec string) (pod, copied *corev1.Pod, err error) {
 	before := pod.DeepCopy()
 	copied, err = podConfig.Pod(pod, translate.PodContext{
 		NodeIP: "192.0.2.7", DNSAddress: "10.0.0.53",
-		Services:   []corev1.Service{*decode[corev1.Service](t, `{metadata: {name: my-db}, spec: {clusterIP: 10.0.0.5, ports: [{port: 5432, protocol: TCP}]}}`)},
 		Namespaces: func(*metav1.LabelSelector) []string { return []string{"friend"} },
-		Keys:       func(corev1.EnvFromSource) []string { return []string{"MY_DB_PORT"} },
 	})
 	require.Equal(t, before, pod)
 	return pod, copied, err
@@ -89,28 +87,11 @@ func TestEveryReferenceLeadsToACopy(t *testing.T) {
 	}
 
 	configMaps, secrets := translate.Uses(copied)
-	assert.ElementsMatch(t, copies("m1", "m2", "m3", "m4"), configMaps)
+	assert.ElementsMatch(t, copies("m1", "m2", "m3", "m4", translate.ServiceVariables), configMaps)
 	assert.ElementsMatch(t, append(copies("s1", "s2", "s3", "s4", "s5"), translate.TokensName(pod)), secrets)
 	claims := []string{copied.Spec.Volumes[2].PersistentVolumeClaim.ClaimName, copied.Spec.Volumes[3].PersistentVolumeClaim.ClaimName}
 	assert.ElementsMatch(t, copies("data", "web.1-d"), claims)
 	assert.Empty(t, translate.Tokens(copied))
-}
-
-func TestEnvironmentIsTheTenants(t *testing.T) {
-	_, copied := mustTranslate(t, `nodeName: virtual, containers: [{name: c, envFrom: [{configMapRef: {name: own}}], env: [
-		{name: NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}, {name: NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}},
-		{name: HOST, valueFrom: {fieldRef: {fieldPath: status.hostIP}}}, {name: PRICE, valueFrom: {fieldRef: {fieldPath: "metadata.annotations['price']"}}},
-		{name: IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}]}]`)
-	values := map[string]string{}
-	for _, variable := range copied.Spec.Containers[0].Env {
-		values[variable.Name] = variable.Value
-	}
-
-	assert.Subset(t, values, map[string]string{
-		"NAME": "web.1", "NODE": "virtual", "HOST": "192.0.2.7", "PRICE": "$$(HOME)", "IP": "",
-		"KUBERNETES_SERVICE_HOST": "10.0.0.2", "KUBERNETES_PORT_443_TCP": "tcp://10.0.0.2:443", "MY_DB_SERVICE_PORT": "5432",
-	})
-	assert.NotContains(t, values, "MY_DB_PORT", "the container's own ConfigMap has it")
 }
 
 func TestDownwardFilesFollowTheTenantsPod(t *testing.T) {
@@ -119,8 +100,7 @@ func TestDownwardFilesFollowTheTenantsPod(t *testing.T) {
 	pod.Labels["tier"] = "front"
 	require.NoError(t, podConfig.UpdatePod(copied, pod))
 
-	path := copied.Spec.Volumes[0].DownwardAPI.Items[0].FieldRef.FieldPath
-	assert.Equal(t, "app=\"web\"\ntier=\"front\"", copied.Annotations[path[len("metadata.annotations['"):len(path)-2]])
+	assert.Equal(t, "app=\"web\"\ntier=\"front\"", followed(copied, copied.Spec.Volumes[0].DownwardAPI.Items[0].FieldRef))
 }
 
 func TestResolverIsTheTenants(t *testing.T) {

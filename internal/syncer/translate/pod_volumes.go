@@ -1,7 +1,9 @@
 package translate
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -60,17 +62,35 @@ func (t *podTranslation) projection(field string, source *corev1.VolumeProjectio
 		token := source.ServiceAccountToken
 		*source = corev1.VolumeProjection{Secret: &corev1.SecretProjection{
 			LocalObjectReference: corev1.LocalObjectReference{Name: TokensName(t.pod)},
-			Items:                []corev1.KeyToPath{{Key: tokenKey(token), Path: token.Path}},
+			Items:                []corev1.KeyToPath{{Key: tokenKey(token), Path: token.Path, Mode: tokenMode(t.pod)}},
 		}}
 	case *source != corev1.VolumeProjection{}:
 		t.refuse("%s: a virtual node cannot project this type; use configMap, secret, downwardAPI or serviceAccountToken", field)
 	}
 }
 
+// tokenMode returns the mode of a token's file, or nil for the volume's default. A kubelet uses 0600 if it knows who will
+// read the token, and gives the file to that group or user. It gives a Secret's file only to the group, so a user other than
+// root needs the file readable for all. That exposes nothing: all of the pod's containers are that user.
+func tokenMode(pod *corev1.Pod) *int32 {
+	security := ptr.Deref(pod.Spec.SecurityContext, corev1.PodSecurityContext{})
+	users := sets.New[int64]()
+	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		users.Insert(ptr.Deref(cmp.Or(ptr.Deref(container.SecurityContext, corev1.SecurityContext{}).RunAsUser, security.RunAsUser), -1))
+	}
+	switch {
+	case security.FSGroup != nil, users.Equal(sets.New[int64](0)):
+		return new(int32(0o600))
+	case users.Len() == 1 && !users.Has(-1):
+		return new(int32(0o644))
+	}
+	return nil
+}
+
 func downwardFiles(files []corev1.DownwardAPIVolumeFile) {
 	for _, file := range files {
-		if ref := file.FieldRef; ref != nil {
-			ref.FieldPath = "metadata.annotations['" + downwardKey(ref.FieldPath) + "']"
+		if file.FieldRef != nil {
+			follow(file.FieldRef)
 		}
 	}
 }
