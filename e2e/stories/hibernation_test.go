@@ -56,4 +56,5 @@ func TestHibernation(t *testing.T) {
 	assert.Equal(t, workers, tenant.ConvergeWorkers(t))
 	writer.RequireNoneLost(t)
 	tenant.Await(t, "2/2", "get", "deployment", "web")
+	tenant.Await(t, "^Running Running$", "get", "pods", "-l", "app=web", "-o", "jsonpath={.items[*].status.phase}")
 }
