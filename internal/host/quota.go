@@ -24,6 +24,9 @@ var roomForOwnPods = corev1.ResourceList{
 	corev1.ResourcePods: resource.MustParse("10"), corev1.ResourceRequestsCPU: resource.MustParse("1"), corev1.ResourceRequestsMemory: resource.MustParse("2Gi"),
 }
 
+// roomForVariables lets a workload namespace that is over its quota have the ConfigMaps of variables, which new pods need.
+var roomForVariables = corev1.ResourceList{corev1.ResourceConfigMaps: resource.MustParse("100")}
+
 // ensureQuota keeps the namespace's ResourceQuota at the policy's limits. If the tenant already uses more than a limit
 // when that is set, the quota has this use instead, so that a lost pod can come back, and the margin on top. It stays so
 // until the limit changes.

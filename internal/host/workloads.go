@@ -57,7 +57,7 @@ func (w Workloads) HasDNS(ctx context.Context) (bool, error) {
 // Ensure maintains the namespace's quota, default resources and NetworkPolicies, and only then gives the workers their
 // rights in it.
 func (w Workloads) Ensure(ctx context.Context, platform Platform) error {
-	if err := errors.Join(w.ensureQuota(ctx, w.rules.Quota, nil), w.ensureDefaults(ctx), w.ensureNetwork(ctx, platform)); err != nil {
+	if err := errors.Join(w.ensureQuota(ctx, w.rules.Quota, roomForVariables), w.ensureDefaults(ctx), w.ensureNetwork(ctx, platform)); err != nil {
 		return err
 	}
 	return w.ensureRights(ctx, names.WorkerAccount, "capn-worker")

@@ -17,7 +17,7 @@ func configMapsOf(pod *corev1.Pod) []string {
 		return nil
 	}
 	configMaps, _ := translate.Uses(pod)
-	return append(configMaps, translate.VariablesOf(pod))
+	return configMaps
 }
 
 // addConfigMaps copies the ConfigMaps that a pod on a worker uses.
@@ -26,16 +26,10 @@ func (s *syncer) addConfigMaps(ctx context.Context) error {
 		copied.Data, copied.BinaryData = original.Data, original.BinaryData
 		return s.usedByPod(ctx, byConfigMap, original)
 	}}
-	s.configMaps = func(ctx context.Context, key client.ObjectKey) error {
-		if isVariables(key) {
-			return syncVariables(ctx, m, key)
-		}
-		return m.sync(ctx, key)
-	}
+	s.configMaps = m.sync
 	return firstError(
 		index(ctx, s.tenant, &corev1.Pod{}, byConfigMap, configMapsOf),
-		m.start("configmaps", s.configMaps, on(s.tenant, &corev1.Pod{}, inSameNamespace(configMapsOf)),
-			on(s.tenant, &corev1.Service{}, variablesWith), on(s.super, &corev1.Service{}, variablesWithCopy)))
+		m.start("configmaps", m.sync, on(s.tenant, &corev1.Pod{}, inSameNamespace(configMapsOf))))
 }
 
 func index[T client.Object](ctx context.Context, where side, kind T, name string, values func(T) []string) error {

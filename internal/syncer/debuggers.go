@@ -4,7 +4,6 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capn-provider/capn/internal/syncer/translate"
 )
@@ -21,14 +20,17 @@ func (s *syncer) addDebugger(ctx context.Context, pod, copied *corev1.Pod, nodeI
 		return err
 	}
 	debugger, err := s.Debugger(pod, i, podContext)
-	if err == nil {
+	if err == nil { // the copy may be older than the ConfigMaps of variables
+		if err := s.ensureVariables(ctx, variablesKey(pod)); err != nil {
+			return err
+		}
 		copied.Spec.EphemeralContainers = append(copied.Spec.EphemeralContainers, debugger)
 		err = metered{s.super.Client, s.ledger}.updatePod(ctx, copied, "ephemeralcontainers")
 	}
 	if !refused(err) || isNoRoom(err) { // a debugger can wait for room
 		return err
 	}
-	message := inTenantsWords(err.Error(), client.ObjectKeyFromObject(pod))
+	message := s.refusalOf(err, pod)
 	if err := s.tenant.updateStatus(ctx, pod, func() { translate.ShowRefusedDebugger(pod, debugger, message) }); err != nil {
 		return err
 	}

@@ -86,6 +86,8 @@ func (m metered) refusal(kind string, o client.Object, size int64) error {
 	what := "the pod's tokens"
 	if original, isCopy := translate.Origin(o); isCopy {
 		what = kind + " " + original.Name
+	} else if key, holdsVariables := translate.VariablesKey(o); holdsVariables {
+		what = "the " + key.Name
 	}
 	return noRoom(fmt.Sprintf("the super cluster has no room for the %s of %s, since this cluster's objects there may take up %s together; "+
 		"delete what is not needed, or ask the operator to raise workloads.syncer.storedBytes", translate.Bytes(size), what, translate.Bytes(m.ledger.limit)))

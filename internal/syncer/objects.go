@@ -99,11 +99,20 @@ func inTenantsWords(message string, key client.ObjectKey) string {
 	return strings.ReplaceAll(withoutSecret(message), translate.Name(key.Namespace, key.Name), key.Name)
 }
 
+// refusalOf words a refusal for the tenant's object. That of a pod may be about any of the objects that the pod uses.
+func (s *syncer) refusalOf(err error, o client.Object) string {
+	message := inTenantsWords(err.Error(), client.ObjectKeyFromObject(o))
+	if pod, isPod := o.(*corev1.Pod); isPod {
+		return translate.InPodsWords(message, pod, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace}})
+	}
+	return message
+}
+
 // report shows a refusal on the tenant's object. It returns what is worth trying again, since a quota or the budget may have room later.
 func (s *syncer) report(o client.Object, err error) error {
 	const maxNote = 1 << 10
 	if refused(err) {
-		note := inTenantsWords(err.Error(), client.ObjectKeyFromObject(o))
+		note := s.refusalOf(err, o)
 		s.events.Eventf(o, nil, corev1.EventTypeWarning, translate.RefusedReason, "Sync", "%s", strings.ToValidUTF8(note[:min(len(note), maxNote)], ""))
 	}
 	if isRefusal(err) {

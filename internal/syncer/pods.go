@@ -137,14 +137,14 @@ func (s *syncer) createPodCopy(ctx context.Context, pod *corev1.Pod, nodeIP stri
 	if !refused(err) {
 		return err
 	}
-	message := inTenantsWords(err.Error(), client.ObjectKeyFromObject(pod))
+	message := s.refusalOf(err, pod)
 	return errors.Join(s.report(pod, err), s.tenant.updateStatus(ctx, pod, func() { translate.ShowWaiting(pod, translate.RefusedReason, message) }))
 }
 
 // copyConfigMapsAndSecrets copies all that a pod reads, even if one copy fails, and returns the first error. They go before
 // the pod, which would start without an optional ConfigMap that came late.
 func (s *syncer) copyConfigMapsAndSecrets(ctx context.Context, pod *corev1.Pod) error {
-	var errs []error
+	errs := []error{s.ensureVariables(ctx, variablesKey(pod))}
 	for _, key := range inSameNamespace(configMapsOf)(ctx, pod) {
 		errs = append(errs, s.configMaps(ctx, key))
 	}

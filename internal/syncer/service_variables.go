@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capn-provider/capn/internal/objects"
@@ -15,29 +17,76 @@ import (
 
 const errTooManyVariables = noRoom("spec.enableServiceLinks: the variables for this namespace's Services are more than the 1Mi that a ConfigMap holds; set the field to false")
 
-// syncVariables keeps one of the ConfigMaps with a namespace's variables for Services, while a pod needs it.
-func syncVariables(ctx context.Context, m mirror[*corev1.ConfigMap], key client.ObjectKey) error {
-	copied, err := objects.Find(ctx, m.kind, m.copyKey(key), m.super)
+// byVariables indexes the tenant's pods, and their copies, by the ConfigMap of variables that they need.
+const byVariables = "variables"
+
+// addVariables keeps the ConfigMaps with each namespace's variables for Services, while a pod needs them.
+func (s *syncer) addVariables(ctx context.Context) error {
+	needed := func(pod *corev1.Pod) []string {
+		if pod.Spec.NodeName == "" {
+			return nil
+		}
+		return []string{translate.VariablesOf(pod)}
+	}
+	owner := func(_ context.Context, configMap *corev1.ConfigMap) []client.ObjectKey {
+		if key, holdsVariables := translate.VariablesKey(configMap); holdsVariables {
+			return []client.ObjectKey{key}
+		}
+		return nil
+	}
+	return firstError(
+		index(ctx, s.tenant, &corev1.Pod{}, byVariables, needed),
+		index(ctx, s.super, &corev1.Pod{}, byVariables, translate.FirstSources),
+		s.run("variables", workers, s.syncVariables, on(s.tenant, &corev1.Pod{}, inSameNamespace(needed)), on(s.super, &corev1.ConfigMap{}, owner),
+			on(s.tenant, &corev1.Service{}, variablesWith), on(s.super, &corev1.Service{}, variablesWithCopy)))
+}
+
+func variablesKey(pod *corev1.Pod) client.ObjectKey {
+	return client.ObjectKey{Namespace: pod.Namespace, Name: translate.VariablesOf(pod)}
+}
+
+// syncVariables updates, repairs or deletes a ConfigMap of variables. It leaves the first one to the pod that needs it,
+// since the copies of the first release have their variables in their specs.
+func (s *syncer) syncVariables(ctx context.Context, key client.ObjectKey) error {
+	stored, err := objects.Find(ctx, &corev1.ConfigMap{}, s.copyKey(key), s.super)
 	if err != nil {
 		return err
 	}
-	var services []corev1.Service
-	if key.Name == translate.ServiceVariables {
-		if services, _, err = m.linkedServices(ctx, key.Namespace); err != nil {
-			return err
-		}
+	var readers corev1.PodList
+	if err := s.super.List(ctx, &readers, client.MatchingFields{byVariables: s.copyKey(key).Name}, client.Limit(1), client.UnsafeDisableDeepCopy); err != nil {
+		return err
 	}
-	original, fits := m.Variables(key, services)
-	if !fits { // the copy stays as it is for the pods that have it
-		if err := m.usedByPod(ctx, byConfigMap, original); !errors.Is(err, errUnwanted) {
-			return firstError(err, errTooManyVariables)
-		}
+	switch err := s.usedByPod(ctx, byVariables, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}); {
+	case errors.Is(err, errUnwanted) && stored != nil:
+		return s.super.remove(ctx, stored)
+	case errors.Is(err, errUnwanted), stored == nil && len(readers.Items) == 0:
+		return nil
+	case err != nil:
+		return err
 	}
-	return m.match(ctx, original, copied)
+	return s.ensureVariables(ctx, key)
 }
 
-func isVariables(key client.ObjectKey) bool {
-	return key.Name == translate.ServiceVariables || key.Name == translate.APIVariables
+// ensureVariables creates or updates a ConfigMap of variables. After a refusal, it stays as it is for the pods that have it.
+func (s *syncer) ensureVariables(ctx context.Context, key client.ObjectKey) error {
+	stored, err := objects.Find(ctx, &corev1.ConfigMap{}, s.copyKey(key), s.super)
+	var services []corev1.Service
+	if err == nil && key.Name == translate.ServiceVariables {
+		services, _, err = s.linkedServices(ctx, key.Namespace)
+	}
+	if err != nil {
+		return err
+	}
+	wanted, fits := s.Variables(key, services)
+	switch {
+	case !fits:
+		return errTooManyVariables
+	case stored == nil:
+		return s.super.create(ctx, wanted)
+	}
+	return s.super.update(ctx, stored, func() {
+		stored.Data, stored.Annotations = wanted.Data, labels.Merge(stored.Annotations, wanted.Annotations)
+	})
 }
 
 // variablesWith names the ConfigMap that has a variable for the tenant's Service.

@@ -68,7 +68,7 @@ func Setup(ctx context.Context, options Options) (ctrl.Manager, error) {
 		return nil, err
 	}
 	for _, add := range []func(context.Context) error{
-		s.addLedger, s.addPods, s.addTokens, s.addConfigMaps, s.addSecrets, s.addClaims, s.addVolumes, s.addStorageClasses, s.addBudgets,
+		s.addLedger, s.addPods, s.addTokens, s.addConfigMaps, s.addVariables, s.addSecrets, s.addClaims, s.addVolumes, s.addStorageClasses, s.addBudgets,
 		s.addServices, s.addAdmission, s.addAPIService, s.addEndpointSlices, s.addIngresses, s.addNetworkPolicies, s.addDNS,
 		s.addRuntimeClasses, s.addCustomResources, s.addEvents, s.addQuota, s.addExcess,
 	} {

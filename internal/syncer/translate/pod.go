@@ -73,10 +73,10 @@ func (c Config) Pod(pod *corev1.Pod, podContext PodContext) (*corev1.Pod, error)
 		}
 	}
 	t.shorten(t.copied.Spec.TerminationGracePeriodSeconds)
+	t.assignDNSUser()
 	t.volumes()
 	t.place()
 	t.resolver()
-	t.assignDNSUser()
 	t.checkSize("spec", t.copied.Spec.Size())
 	t.problems = append(t.problems, c.UpdatePod(t.copied, pod))
 	return t.copied, errors.Join(t.problems...)
@@ -102,9 +102,7 @@ func (c Config) UpdatePod(copied, pod *corev1.Pod) error {
 	c.Stamp(copied, pod)
 	copied.Labels[NodeLabel] = names.Host(pod.Spec.NodeName)
 	maps.Copy(copied.Annotations, downwardAnnotations(pod))
-	if copied.Annotations[sizesAnnotation] == "" {
-		RecordSizes(copied, pod)
-	}
+	recordFirstSizes(copied, pod)
 	recordGeneration(copied, pod)
 	if deadline := pod.Spec.ActiveDeadlineSeconds; deadline != nil {
 		copied.Spec.ActiveDeadlineSeconds = new(*deadline)

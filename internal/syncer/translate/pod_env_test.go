@@ -61,6 +61,8 @@ func TestVariablesNameServicesThatHaveAnAddress(t *testing.T) {
 		"KUBERNETES_SERVICE_HOST": "10.0.0.2", "KUBERNETES_PORT_443_TCP": "tcp://10.0.0.2:443", "MY_DB_SERVICE_PORT_SQL": "5432", "MY_DB_PORT": "tcp://10.0.0.5:5432",
 	})
 	assert.Len(t, variables.Data, 16)
+	assert.Greater(t, translate.Size(variables), int64(1<<10), "it counts against the budget")
+	assert.NotContains(t, variables.Annotations, translate.OriginAnnotation)
 }
 
 func TestVariablesStopAtTheSizeOfAConfigMap(t *testing.T) {

@@ -8,12 +8,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 )
 
-// sizesAnnotation holds the resources that the copy last got from the tenant's pod, as JSON. The copy's own will not do,
-// because the super cluster's admission may have changed them.
-const sizesAnnotation = domain + "sizes"
+const (
+	// sizesAnnotation holds the resources that the copy last got from the tenant's pod, as JSON. The copy's own will not do,
+	// because the super cluster's admission may have changed them.
+	sizesAnnotation = domain + "sizes"
+	// sizesUnknown is its value while a resize may or may not have been stored.
+	sizesUnknown = "unknown"
+)
 
 // sizes lists the resources of the pod, and then those of each container.
 func sizes(pod *corev1.Pod) []corev1.ResourceRequirements {
@@ -31,33 +36,63 @@ func RecordSizes(copied, pod *corev1.Pod) {
 	}
 }
 
-// recordedSizes returns what RecordSizes noted. A copy without a record of this pod counts as having the pod's resources.
-func recordedSizes(copied, pod *corev1.Pod) []corev1.ResourceRequirements {
-	var recorded []corev1.ResourceRequirements
-	if wanted := sizes(pod); json.Unmarshal([]byte(copied.Annotations[sizesAnnotation]), &recorded) != nil || len(recorded) != len(wanted) {
-		return wanted
+// recordFirstSizes gives a copy without a record the values that it has for the resources that the pod names. The first
+// release kept no record, and ignored a resize.
+func recordFirstSizes(copied, pod *corev1.Pod) {
+	if copied.Annotations[sizesAnnotation] != "" {
+		return
 	}
-	return recorded
+	first := pod.DeepCopy()
+	for _, container := range slices.Concat(first.Spec.InitContainers, first.Spec.Containers) {
+		if actual := containerNamed(copied, container.Name); actual != nil {
+			takeNamed(container.Resources.Requests, actual.Resources.Requests)
+			takeNamed(container.Resources.Limits, actual.Resources.Limits)
+		}
+	}
+	RecordSizes(copied, first)
 }
 
-// NeedsResize reports whether the pod's resources have changed since its copy got them.
+func takeNamed(list, from corev1.ResourceList) {
+	for name := range list {
+		if quantity, has := from[name]; has {
+			list[name] = quantity.DeepCopy()
+		}
+	}
+}
+
+// ForgetSizes notes on a copy that it is about to be resized.
+func ForgetSizes(copied *corev1.Pod) { copied.Annotations[sizesAnnotation] = sizesUnknown }
+
+// NeedsResize reports whether the pod's resources may have changed since its copy got them.
 func NeedsResize(copied, pod *corev1.Pod) bool {
-	return !apiequality.Semantic.DeepEqual(recordedSizes(copied, pod), sizes(pod))
+	var recorded []corev1.ResourceRequirements
+	text := copied.Annotations[sizesAnnotation]
+	return text != "" && (json.Unmarshal([]byte(text), &recorded) != nil || !apiequality.Semantic.DeepEqual(recorded, sizes(pod)))
 }
 
-// Resize gives a copy the pod's resources. The copy keeps the defaults that it got, since no resize may remove a resource.
-func (c Config) Resize(copied, pod *corev1.Pod) {
-	t := &podTranslation{Config: c, pod: pod}
+// Resize gives a copy the pod's resources. A limit that the copy got by default stays, unless a request outgrows it.
+func (c Config) Resize(copied, pod *corev1.Pod) error {
 	if wanted := pod.Spec.Resources; wanted != nil {
 		copied.Spec.Resources = wanted.DeepCopy()
 	}
 	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-		if actual := containerNamed(copied, container.Name); actual != nil {
-			wanted := container.Resources.DeepCopy()
-			t.fitDefaults(wanted)
-			actual.Resources.Requests, actual.Resources.Limits = overlaid(actual.Resources.Requests, wanted.Requests), overlaid(actual.Resources.Limits, wanted.Limits)
+		named := containerNamed(copied, container.Name)
+		if named == nil {
+			continue
+		}
+		actual, wanted := &named.Resources, container.Resources.DeepCopy()
+		actual.Requests, actual.Limits = overlaid(actual.Requests, wanted.Requests), overlaid(actual.Limits, wanted.Limits)
+		for name, limit := range actual.Limits {
+			if request := actual.Requests[name]; request.Cmp(limit) > 0 {
+				actual.Limits[name] = request
+			}
+		}
+		// The workload namespace's LimitRange would add what is missing, and could put a running container over a new limit.
+		if defaults := c.Policy.DefaultResources; lacksAny(actual.Requests, defaults.Requests) || lacksAny(actual.Limits, defaults.Limits) {
+			return Refuse("container %s started before the operator set its default resources, and a resize would impose them; replace the pod", container.Name)
 		}
 	}
+	return nil
 }
 
 func overlaid(list, changes corev1.ResourceList) corev1.ResourceList {
@@ -66,6 +101,10 @@ func overlaid(list, changes corev1.ResourceList) corev1.ResourceList {
 	}
 	maps.Copy(list, changes)
 	return list
+}
+
+func lacksAny(list, wanted corev1.ResourceList) bool {
+	return !sets.KeySet(list).IsSuperset(sets.KeySet(wanted))
 }
 
 // ShowRefusedResize says why the super cluster has not taken a resize, as a kubelet says why it has not made one.
@@ -87,7 +126,9 @@ func showResize(pod, copied *corev1.Pod) {
 	}
 	for _, conditionType := range shown {
 		if condition := Condition(copied, conditionType); condition != nil {
-			showCondition(pod, *condition)
+			reworded := *condition
+			reworded.Message = InPodsWords(condition.Message, pod, copied)
+			showCondition(pod, reworded)
 		} else {
 			pod.Status.Conditions = slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == conditionType })
 		}

@@ -42,6 +42,7 @@ func ShowStatus(pod, copied *corev1.Pod, nodeIP string) {
 		} else {
 			status.Reason, status.Message, status.ContainerStatuses = "", "", nil
 		}
+		showResize(pod, copied)
 		return
 	}
 	status.Phase, status.Reason, status.Message, status.StartTime = actual.Phase, actual.Reason, actual.Message, actual.StartTime

@@ -62,7 +62,7 @@ func (t *podTranslation) projection(field string, source *corev1.VolumeProjectio
 		token := source.ServiceAccountToken
 		*source = corev1.VolumeProjection{Secret: &corev1.SecretProjection{
 			LocalObjectReference: corev1.LocalObjectReference{Name: TokensName(t.pod)},
-			Items:                []corev1.KeyToPath{{Key: tokenKey(token), Path: token.Path, Mode: tokenMode(t.pod)}},
+			Items:                []corev1.KeyToPath{{Key: tokenKey(token), Path: token.Path, Mode: tokenMode(t.copied)}},
 		}}
 	case *source != corev1.VolumeProjection{}:
 		t.refuse("%s: a virtual node cannot project this type; use configMap, secret, downwardAPI or serviceAccountToken", field)

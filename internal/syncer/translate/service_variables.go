@@ -14,14 +14,34 @@ import (
 )
 
 // A kubelet gives a starting container variables that name Services, and lets all of the container's own win over them.
-// A copy gets the same from a ConfigMap that comes first in its envFrom. Each namespace has two, which exist only as copies.
-// No ConfigMap of a tenant can have these names.
+// A copy gets the same from a ConfigMap that comes first in its envFrom. Each namespace has two, which are named like the copies
+// of ConfigMaps with these names. No ConfigMap of a tenant can have them.
 const (
 	// ServiceVariables names the tenant's API and the namespace's Services.
 	ServiceVariables = "variables for Services"
 	// APIVariables names only the API. It is for pods with enableServiceLinks: false.
 	APIVariables = "variables for the API"
 )
+
+// variablesAnnotation holds the "namespace/name" of one of those ConfigMaps. With an OriginAnnotation, the syncer that a
+// new one replaces would delete the ConfigMap as an orphan.
+const variablesAnnotation = domain + "variables"
+
+// VariablesKey returns the tenant's namespace and the name above, if the object is one of those ConfigMaps.
+func VariablesKey(object metav1.Object) (types.NamespacedName, bool) {
+	namespace, name, ok := strings.Cut(object.GetAnnotations()[variablesAnnotation], "/")
+	return types.NamespacedName{Namespace: namespace, Name: name}, ok
+}
+
+// FirstSources names the ConfigMaps that come first in the envFrom of a copy's containers.
+func FirstSources(copied *corev1.Pod) (configMaps []string) {
+	for _, container := range Containers(copied) {
+		if len(container.EnvFrom) > 0 && container.EnvFrom[0].ConfigMapRef != nil {
+			configMaps = append(configMaps, container.EnvFrom[0].ConfigMapRef.Name)
+		}
+	}
+	return configMaps
+}
 
 // VariablesOf returns the name of the ConfigMap from which a pod gets its variables for Services.
 func VariablesOf(pod *corev1.Pod) string {
@@ -31,10 +51,12 @@ func VariablesOf(pod *corev1.Pod) string {
 	return APIVariables
 }
 
-// Variables returns one of those ConfigMaps, as if the tenant had it. It always names the tenant's API, which hides each
+// Variables returns one of those ConfigMaps. It always names the tenant's API, which hides each
 // variable that would name the super cluster's. It leaves off, and fits is false, at the size that a ConfigMap may have.
 func (c Config) Variables(key types.NamespacedName, services []corev1.Service) (_ *corev1.ConfigMap, fits bool) {
-	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}, Data: map[string]string{}}
+	configMap := &corev1.ConfigMap{Data: map[string]string{}, ObjectMeta: metav1.ObjectMeta{
+		Namespace: c.Namespace, Name: Name(key.Namespace, key.Name), Annotations: map[string]string{variablesAnnotation: key.String()},
+	}}
 	size := 0
 	add := func(name, value string) {
 		if size += len(name) + len(value); size <= corev1.MaxSecretSize {

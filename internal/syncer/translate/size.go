@@ -44,7 +44,7 @@ func Size(object metav1.Object) int64 {
 		}
 		return excess
 	}
-	if _, isCopy := Origin(object); !isCopy {
+	if !counts(object) {
 		return 0
 	}
 	size := objectBytes + contentSize(object)
@@ -61,10 +61,16 @@ func Size(object metav1.Object) int64 {
 	return int64(size)
 }
 
+func counts(object metav1.Object) bool {
+	_, isCopy := Origin(object)
+	_, holdsVariables := VariablesKey(object)
+	return isCopy || holdsVariables
+}
+
 // NewSize is Size for an object that has yet to be created, and to get the super cluster's defaults.
 func NewSize(object metav1.Object) int64 {
 	size, parts := Size(object), 1
-	if _, isCopy := Origin(object); !isCopy {
+	if !counts(object) {
 		return size
 	}
 	if pod, is := object.(*corev1.Pod); is {
