@@ -3,9 +3,11 @@
 package stories
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"net/url"
 	"regexp"
 	"slices"
 	"testing"
@@ -79,6 +81,18 @@ func TestPodsGetWhatAKubeletGives(t *testing.T) {
 			assert.Equal(t, want, virtual.output(t, name), manifest)
 		}
 		assert.Empty(t, virtual.kubectl(t, "", "get", "events", "--field-selector=reason=FailedMount", "-o", "jsonpath={.items[*].message}"))
+	})
+	t.Run("a pod can verify the address of the service account issuer's keys", func(t *testing.T) {
+		var discovery struct {
+			Keys string `json:"jwks_uri"`
+		}
+		require.NoError(t, json.Unmarshal([]byte(tenant.Kubectl(t, "get", "--raw", "/.well-known/openid-configuration")), &discovery))
+		keys, err := url.Parse(discovery.Keys)
+		require.NoError(t, err)
+		require.NoError(t, tenant.ServedCertificate(t).VerifyHostname(keys.Hostname()))
+		assert.Contains(t, tenant.Kubectl(t, "get", "--raw", keys.Path), `"kid"`)
+		virtual.apply(t, sleeper("verifier", "until nc "+keys.Host+" 443 </dev/null; do sleep 1; done; echo reached", ""))
+		virtual.await(t, "(?m)^reached$", "logs", "verifier")
 	})
 	for name, runner := range map[string]podRunner{"kubelet": kubelet, "virtual worker": virtual} {
 		t.Run("variables are read when a container starts, on a "+name, func(t *testing.T) { startLate(t, runner) })

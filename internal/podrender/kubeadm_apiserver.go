@@ -118,6 +118,9 @@ func (r *renderer) adaptAPIServer(c *component) {
 	r.checkVirtualAPIServer(c)
 	r.adaptExternalAPIServer(c)
 	r.auditLog(c)
+	if !c.flags.has("external-hostname") { // the issuer's discovery would name the pod's address, which no certificate has
+		c.flags.addDefaults(flag{"service-account-jwks-uri", "https://kubernetes.default.svc." + r.network.dnsDomain + "/openid/v1/jwks"})
+	}
 	// The endpoint needs a moment to stop sending new connections, and watches would otherwise hold up the exit.
 	c.flags.addDefaults(
 		flag{"shutdown-delay-duration", defaultShutdownDelay.String()},

@@ -156,6 +156,7 @@ apiPod:
       - --secure-port=8443
       - --service-account-issuer=https://new.example.com
       - --service-account-issuer=https://kubernetes.default.svc.cluster.local
+      - --service-account-jwks-uri=https://kubernetes.default.svc.cluster.local/openid/v1/jwks
       - --service-account-key-file=/etc/kubernetes/pki/sa.pub
       - --service-account-signing-key-file=/etc/kubernetes/pki/sa.key
       - --service-cluster-ip-range=10.96.0.0/12

@@ -149,6 +149,7 @@ apiPod:
       - --requestheader-username-headers=X-Remote-User
       - --secure-port=6443
       - --service-account-issuer=https://kubernetes.default.svc.cluster.local
+      - --service-account-jwks-uri=https://kubernetes.default.svc.cluster.local/openid/v1/jwks
       - --service-account-key-file=/etc/kubernetes/pki/sa.pub
       - --service-account-signing-key-file=/etc/kubernetes/pki/sa.key
       - --service-cluster-ip-range=10.96.0.0/12
