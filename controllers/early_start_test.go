@@ -58,6 +58,10 @@ func TestNewTenantServesBeforeItIsProvisioned(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, "https://"+m.nested.Spec.ControlPlaneEndpoint.String(), config.Host)
 
+		endpoint := &corev1.Service{ObjectMeta: m.inHost(names.EndpointService)}
+		get(t, endpoint)
+		assert.True(t, endpoint.Spec.PublishNotReadyAddresses, "the first write would wait for the kubelet's probe")
+
 		answering.Store(m.nested.Spec.ControlPlaneEndpoint.String(), true)
 
 		m.provision(t)
@@ -66,6 +70,9 @@ func TestNewTenantServesBeforeItIsProvisioned(t *testing.T) {
 		eventually(t, func(c *assert.CollectT) {
 			get(c, m.nested)
 			require.Zero(c, m.nested.Status.EarlyStartAt)
+			later := &corev1.Service{ObjectMeta: m.inHost(names.EndpointService)}
+			get(c, later)
+			require.False(c, later.Spec.PublishNotReadyAddresses, "an API server that has failed would stay in the endpoint")
 		})
 	}
 }

@@ -101,10 +101,11 @@ func (r round) create(t *testing.T, changes *story.Timeline) {
 
 	shares := machineShares(t, changes, machine)
 	shares["the provider"] += changes.At(t, story.MachineCreated, machine).Sub(applied)
-	shares["reaching the endpoint"] = written.Sub(changes.At(t, story.PodReady, names.Pod(machine, names.APIPod)))
 	// The manager puts the pod into the endpoint once /readyz passes, which is also where the floor ends.
 	pod := names.Pod(machine, names.APIPod)
-	r.timed("etcd's start to /readyz in the pod", changes.At(t, story.PodServing, pod).Sub(changes.Started(t, pod)))
+	serving := changes.At(t, story.PodServing, pod)
+	shares[componentsShare], shares["reaching the endpoint"] = serving.Sub(changes.Started(t, pod)), written.Sub(serving)
+	r.timed("etcd's start to /readyz in the pod", shares[componentsShare])
 	r.timed("apply to first write", written.Sub(applied))
 	r.shares("to the first write", shares)
 	r.timed("apply to Available", changes.At(t, story.Available, r.ControlPlane.Name).Sub(applied))
@@ -112,16 +113,18 @@ func (r round) create(t *testing.T, changes *story.Timeline) {
 	r.addLimited("provisioned to Cluster API's connection, s", changes.At(t, story.Connected, r.Name).Sub(changes.At(t, story.Provisioned, r.Name)).Seconds(), 20)
 }
 
+const componentsShare = "the components and their probes"
+
 // machineShares splits the time from a Machine's creation until its api pod is ready.
 func machineShares(t *testing.T, changes *story.Timeline, machine string) map[string]time.Duration {
 	pod := names.Pod(machine, names.APIPod)
 	created, scheduled, ready := changes.At(t, story.PodCreated, pod), changes.At(t, story.PodScheduled, pod), changes.At(t, story.PodReady, pod)
 	started := changes.Started(t, pod)
 	return map[string]time.Duration{
-		"the provider":                    created.Sub(changes.At(t, story.MachineCreated, machine)),
-		"the super cluster's volume":      scheduled.Sub(created),
-		"the kubelet's start":             started.Sub(scheduled),
-		"the components and their probes": ready.Sub(started),
+		"the provider":               created.Sub(changes.At(t, story.MachineCreated, machine)),
+		"the super cluster's volume": scheduled.Sub(created),
+		"the kubelet's start":        started.Sub(scheduled),
+		componentsShare:              ready.Sub(started),
 	}
 }
 

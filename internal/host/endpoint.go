@@ -39,7 +39,7 @@ func (t Tenant) EnsureInClusterEndpoint(ctx context.Context, namespace *corev1.N
 func (t Tenant) ensureEndpoint(ctx context.Context, address string, morePorts ...corev1.ServicePort) (*corev1.Service, error) {
 	service := &corev1.Service{ObjectMeta: t.meta(names.EndpointService)}
 	return service, t.ensure(ctx, service, func() {
-		service.Spec.Selector = map[string]string{infrav1.ServingLabel: "true"}
+		t.selectServing(service)
 		if len(service.Spec.Ports) > 0 {
 			return
 		}
@@ -49,6 +49,10 @@ func (t Tenant) ensureEndpoint(ctx context.Context, address string, morePorts ..
 			service.Spec.Ports = append(service.Spec.Ports, port)
 		}
 	})
+}
+
+func (t Tenant) selectServing(service *corev1.Service) {
+	service.Spec.Selector, service.Spec.PublishNotReadyAddresses = map[string]string{infrav1.ServingLabel: "true"}, t.StartingEarly
 }
 
 // FindEndpoint returns the endpoint's Service, or nil.

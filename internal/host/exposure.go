@@ -107,7 +107,8 @@ func (t Tenant) exposeByService(ctx context.Context, spec infrav1.Endpoint, want
 	service := &corev1.Service{ObjectMeta: t.meta(names.ExternalEndpoint)}
 	err := t.ensure(ctx, service, func() {
 		copyAnnotations(service, spec.Annotations)
-		service.Spec.Type, service.Spec.Selector = corev1.ServiceType(spec.Type), map[string]string{infrav1.ServingLabel: "true"}
+		service.Spec.Type = corev1.ServiceType(spec.Type)
+		t.selectServing(service)
 		if len(service.Spec.Ports) == 0 {
 			service.Spec.Ports = []corev1.ServicePort{port}
 		}

@@ -38,6 +38,9 @@ type Tenant struct {
 	PullSecrets []string
 	// Identity is what new machines and auxiliaries run as.
 	Identity Identity
+	// StartingEarly makes the endpoint lead to a serving pod before the kubelet has found it ready. The manager has asked
+	// that pod's API server itself, and there is no other to prefer.
+	StartingEarly bool
 
 	// workloadLevel is set if Namespace is the workload namespace.
 	workloadLevel psa.Level

@@ -51,8 +51,8 @@ func awaitAPIServer() *health.Finding {
 	return health.Waiting(infrav1.StartingReason, "Waiting for the API server to be ready").After(3 * requeue.Prompt)
 }
 
-// readyBeforeItsProbe reports whether the API server of an early start is ready. kube-proxy applies one change in a second,
-// so it pays to put the pod into the endpoint before the kubelet has found it ready.
+// readyBeforeItsProbe reports whether the API server of an early start is ready. The endpoint then leads to its pod
+// without waiting for the kubelet.
 func readyBeforeItsProbe(ctx context.Context, s *scope.Tenant, r *host.Replica, pods host.Pods) (ready bool, outcome error) {
 	if s.Lifecycle() != scope.StartingEarly || !justStarted(s, pods) || !host.ContainerStatus(pods.API, names.Etcd).Ready {
 		return false, nil

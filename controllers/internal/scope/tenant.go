@@ -53,6 +53,7 @@ func (s *Tenant) Host() host.Tenant {
 		Owner:     s.Owner(),
 		Identity:  host.IdentityIn(s.Namespace),
 	}
+	tenant.StartingEarly = s.StartedEarly() && !s.Provisioned()
 	if s.Cluster != nil {
 		tenant.Cluster = client.ObjectKeyFromObject(s.Cluster)
 	}
