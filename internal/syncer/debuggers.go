@@ -30,7 +30,7 @@ func (s *syncer) addDebugger(ctx context.Context, pod, copied *corev1.Pod, nodeI
 	if !refused(err) || isNoRoom(err) { // a debugger can wait for room
 		return err
 	}
-	message := s.refusalOf(err, pod)
+	message := refusalOf(err, pod)
 	if err := s.tenant.updateStatus(ctx, pod, func() { translate.ShowRefusedDebugger(pod, debugger, message) }); err != nil {
 		return err
 	}

@@ -100,10 +100,11 @@ func inTenantsWords(message string, key client.ObjectKey) string {
 }
 
 // refusalOf words a refusal for the tenant's object. That of a pod may be about any of the objects that the pod uses.
-func (s *syncer) refusalOf(err error, o client.Object) string {
+// The workload namespace keeps its name, which the operator will need.
+func refusalOf(err error, o client.Object) string {
 	message := inTenantsWords(err.Error(), client.ObjectKeyFromObject(o))
 	if pod, isPod := o.(*corev1.Pod); isPod {
-		return translate.InPodsWords(message, pod, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace}})
+		return translate.InPodsWords(message, pod, &corev1.Pod{})
 	}
 	return message
 }
@@ -112,7 +113,7 @@ func (s *syncer) refusalOf(err error, o client.Object) string {
 func (s *syncer) report(o client.Object, err error) error {
 	const maxNote = 1 << 10
 	if refused(err) {
-		note := s.refusalOf(err, o)
+		note := refusalOf(err, o)
 		s.events.Eventf(o, nil, corev1.EventTypeWarning, translate.RefusedReason, "Sync", "%s", strings.ToValidUTF8(note[:min(len(note), maxNote)], ""))
 	}
 	if isRefusal(err) {

@@ -34,9 +34,9 @@ func (s *syncer) resizePodCopy(ctx context.Context, pod, copied *corev1.Pod) err
 	case !refused(err):
 		return client.IgnoreNotFound(err)
 	case isNoRoom(err), apierrors.IsForbidden(err) && !neverFits(err):
-		reason, message = corev1.PodReasonDeferred, message+s.refusalOf(err, pod)
+		reason, message = corev1.PodReasonDeferred, message+refusalOf(err, pod)
 	default:
-		message, err = message+s.refusalOf(err, pod), nil
+		message, err = message+refusalOf(err, pod), nil
 	}
 	return firstError(s.tenant.updateStatus(ctx, pod, func() { translate.ShowRefusedResize(pod, reason, message, metav1.Now()) }), err)
 }

@@ -137,7 +137,7 @@ func (s *syncer) createPodCopy(ctx context.Context, pod *corev1.Pod, nodeIP stri
 	if !refused(err) {
 		return err
 	}
-	message := s.refusalOf(err, pod)
+	message := refusalOf(err, pod)
 	return errors.Join(s.report(pod, err), s.tenant.updateStatus(ctx, pod, func() { translate.ShowWaiting(pod, translate.RefusedReason, message) }))
 }
 

@@ -24,9 +24,8 @@ func InPodsWords(message string, pod, copied *corev1.Pod) string {
 			pairs = append(pairs, copied.Spec.Volumes[i].PersistentVolumeClaim.ClaimName, claim)
 		}
 	}
-	pairs = append(pairs, copied.Namespace, pod.Namespace)
-	if copied.UID != "" {
-		pairs = append(pairs, string(copied.UID), string(pod.UID))
+	if copied.UID != "" { // it has been stored
+		pairs = append(pairs, copied.Namespace, pod.Namespace, string(copied.UID), string(pod.UID))
 	}
 	return strings.NewReplacer(pairs...).Replace(message)
 }
