@@ -2,6 +2,7 @@ package syncer
 
 import (
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,7 +18,8 @@ func configMapsOf(pod *corev1.Pod) []string {
 		return nil
 	}
 	configMaps, _ := translate.Uses(pod)
-	return configMaps
+	// A volume can have such a name, and the ConfigMap of variables would then be taken for an orphan.
+	return slices.DeleteFunc(configMaps, func(name string) bool { return name == translate.ServiceVariables || name == translate.APIVariables })
 }
 
 // addConfigMaps copies the ConfigMaps that a pod on a worker uses.

@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
+	apiequality "k8s.io/apimachinery/pkg/api/equality"
 )
 
 // generationAnnotation holds the generation of the tenant's pod that the copy was last brought up to.
@@ -25,6 +26,22 @@ func showGeneration(pod, copied *corev1.Pod) {
 	if generation, err := strconv.ParseInt(copied.Annotations[generationAnnotation], 10, 64); err == nil {
 		pod.Status.ObservedGeneration = min(generation, pod.Generation)
 	}
+}
+
+// differsOnlyInFirstGeneration reports whether a write would do no more than give a status its first observedGeneration.
+// Such a write waits for another change: Kubernetes 1.33 drops the field, so it would be repeated without end.
+func differsOnlyInFirstGeneration(before, after *corev1.PodStatus) bool {
+	if before.ObservedGeneration != 0 || after.ObservedGeneration == 0 {
+		return false
+	}
+	before, after = before.DeepCopy(), after.DeepCopy()
+	for _, status := range []*corev1.PodStatus{before, after} {
+		status.ObservedGeneration = 0
+		for i := range status.Conditions {
+			status.Conditions[i].ObservedGeneration = 0
+		}
+	}
+	return apiequality.Semantic.DeepEqual(before, after)
 }
 
 // showCondition gives a tenant's pod a condition of its copy, whose generations mean nothing in the tenant.

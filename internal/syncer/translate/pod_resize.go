@@ -72,8 +72,13 @@ func NeedsResize(copied, pod *corev1.Pod) bool {
 
 // Resize gives a copy the pod's resources. A limit that the copy got by default stays, unless a request outgrows it.
 func (c Config) Resize(copied, pod *corev1.Pod) error {
-	if wanted := pod.Spec.Resources; wanted != nil {
-		copied.Spec.Resources = wanted.DeepCopy()
+	if wanted, actual := pod.Spec.Resources, copied.Spec.Resources; wanted != nil && actual != nil {
+		kept := wanted.DeepCopy()
+		takeNamed(kept.Requests, actual.Requests)
+		takeNamed(kept.Limits, actual.Limits)
+		if !apiequality.Semantic.DeepEqual(kept, wanted) { // fitDefaults has made the containers' limits from them
+			return Refuse("spec.resources: on a virtual node only containers can be resized; replace the pod")
+		}
 	}
 	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 		named := containerNamed(copied, container.Name)
@@ -113,9 +118,11 @@ func ShowRefusedResize(pod *corev1.Pod, reason, message string, now metav1.Time)
 	if old := Condition(pod, corev1.PodResizePending); old != nil {
 		now = old.LastTransitionTime
 	}
-	SetCondition(pod, corev1.PodCondition{
-		Type: corev1.PodResizePending, Status: corev1.ConditionTrue, Reason: reason, Message: message, LastTransitionTime: now, ObservedGeneration: pod.Generation,
-	})
+	condition := corev1.PodCondition{Type: corev1.PodResizePending, Status: corev1.ConditionTrue, Reason: reason, Message: message, LastTransitionTime: now}
+	if pod.Status.ObservedGeneration != 0 { // the tenant keeps these fields
+		condition.ObservedGeneration = pod.Generation
+	}
+	SetCondition(pod, condition)
 }
 
 // showResize gives a pod the real kubelet's conditions about a resize. It leaves that of a resize which the copy lacks.

@@ -52,3 +52,12 @@ func TestResizeOfUnknownOutcomeIsRepeatedEvenIfItWasTakenBack(t *testing.T) {
 
 	assert.True(t, translate.NeedsResize(copied, pod))
 }
+
+func TestResizeOfTheWholePodIsRefused(t *testing.T) {
+	pod, copied := mustTranslate(t, `resources: {limits: {memory: 1Gi}}`)
+	require.NoError(t, podConfig.Resize(copied, pod))
+
+	pod.Spec.Resources.Limits[corev1.ResourceMemory] = resource.MustParse("2Gi")
+
+	assert.ErrorContains(t, podConfig.Resize(copied, pod), "spec.resources")
+}

@@ -35,6 +35,14 @@ func NeedsDeletion(pod *corev1.Pod, grace int64) bool {
 
 // ShowStatus gives a tenant's pod the status of its copy.
 func ShowStatus(pod, copied *corev1.Pod, nodeIP string) {
+	before := pod.Status.DeepCopy()
+	showStatus(pod, copied, nodeIP)
+	if differsOnlyInFirstGeneration(before, &pod.Status) {
+		pod.Status = *before
+	}
+}
+
+func showStatus(pod, copied *corev1.Pod, nodeIP string) {
 	status, actual := &pod.Status, statusInPodsWords(pod, copied)
 	if actual.StartTime == nil && !Ended(copied) {
 		if scheduled := Condition(copied, corev1.PodScheduled); scheduled != nil && scheduled.Status == corev1.ConditionFalse {
