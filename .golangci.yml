@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [slow, soak, bench, sandbox]
+  build-tags: [slow, soak, bench, conformance, sandbox]
 linters:
   default: standard
   enable: [copyloopvar, depguard, errorlint, misspell, nolintlint, revive, testifylint, unconvert, unparam, usestdlibvars]

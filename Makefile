@@ -15,10 +15,12 @@ IMAGE ?= capn.local/capn
 PUSH ?= false
 # A kind cluster for make demo, such as kind-capn. Without one the demo runs in a sandbox.
 CONTEXT ?=
+# Where make conformance runs the suite: on virtual or external workers of a tenant, or on the sandbox itself.
+WORKERS ?= virtual
 ACTIONLINT := 1.7.12
 
 .PHONY: build release demo test unit alerts stories stories-anywhere e2e soak bench bench-tenant bench-idle bench-crowd bench-syncer bench-scale lint generate tools bin/capn bin/sandbox
-.PHONY: e2e-stories e2e-release $(ALL_GROUPS:%=e2e-%)
+.PHONY: conformance e2e-stories e2e-release $(ALL_GROUPS:%=e2e-%)
 # The stories' targets use sandboxes of the same names.
 .NOTPARALLEL:
 
@@ -41,7 +43,7 @@ test: unit
 
 unit: tools
 	go test -timeout 20m -parallel 8 ./...
-	go -C e2e test -timeout 20m ./artifacts ./groups ./story ./sandbox/... ./release/...
+	go -C e2e test -timeout 20m ./artifacts ./conformance ./groups ./story ./sandbox/... ./release/...
 
 alerts:
 	go -C e2e test ./alerts
@@ -68,6 +70,10 @@ e2e-release:
 soak: bin/sandbox
 	e2e/run.sh 1 soak -test.run '^TestSoak$$' $(ARGS)
 
+conformance: bin/sandbox
+	bin/sandbox conformance
+	e2e/run.sh $(if $(filter external,$(WORKERS)),1,2) conformance -test.run '^TestConformance$$' -conformance.workers '$(WORKERS)' $(ARGS)
+
 bench: bench-tenant bench-crowd bench-syncer bench-scale bench-idle
 
 bench-tenant: bin/sandbox
@@ -89,7 +95,7 @@ bench-scale: tools bin/capn
 lint: bin/golangci-lint bin/actionlint
 	bin/actionlint
 	go vet -tags bench ./...
-	go -C e2e vet -tags slow,soak,bench,sandbox ./...
+	go -C e2e vet -tags slow,soak,bench,conformance,sandbox ./...
 	bin/golangci-lint run
 	cd e2e && ../bin/golangci-lint run
 	for tool in kuberouter registry; do (cd e2e/tools/$$tool && go vet . && ../../../bin/golangci-lint run) || exit; done

@@ -15,7 +15,7 @@ import (
 
 // create brings up the cluster, ready for `clusterctl init`.
 func (s *Sandbox) create(ctx context.Context, cache *tools.Cache) error {
-	if err := ensurePackages(ctx, cache.Log); err != nil {
+	if err := ensurePackages(ctx, cache.Log, hostPackages); err != nil {
 		return err
 	}
 	p, err := gatherParts(ctx, cache)

@@ -32,7 +32,11 @@ func Down(ctx context.Context, name string, progress *log.Logger) error {
 }
 
 func (s *Sandbox) remove(ctx context.Context) error {
-	for _, n := range append(s.nodes(), s.worker().node) {
+	nodes := s.nodes()
+	for _, w := range s.workers() {
+		nodes = append(nodes, w.node)
+	}
+	for _, n := range nodes {
 		if err := n.stop(ctx); err != nil {
 			return err
 		}

@@ -25,16 +25,10 @@ const (
 // baseImages returns the images that the sandbox itself needs and those that kubeadm names for each release.
 func baseImages(ctx context.Context, cache *tools.Cache) ([]image.Image, error) {
 	busybox := staticBusybox()
-	list, err := tools.Output(exec.CommandContext(ctx, busybox, "--list"))
+	applets, err := busyboxApplets(ctx)
 	if err != nil {
 		return nil, err
 	}
-	applets := map[string]string{}
-	for applet := range strings.FieldsSeq(string(list)) {
-		applets["/bin/"+applet] = "busybox"
-	}
-	delete(applets, "/bin/busybox")
-
 	dns, err := cache.CoreDNS(ctx)
 	if err != nil {
 		return nil, err
@@ -84,6 +78,29 @@ func baseImages(ctx context.Context, cache *tools.Cache) ([]image.Image, error) 
 	return images, nil
 }
 
+// busyboxApplets returns the links that make /bin/busybox the usual commands.
+func busyboxApplets(ctx context.Context) (map[string]string, error) {
+	list, err := tools.Output(exec.CommandContext(ctx, staticBusybox(), "--list"))
+	applets := map[string]string{}
+	for applet := range strings.FieldsSeq(string(list)) {
+		applets["/bin/"+applet] = "busybox"
+	}
+	delete(applets, "/bin/busybox")
+	return applets, err
+}
+
+// withLibraries returns these files of this machine and the libraries that they need, each under its own path.
+func withLibraries(ctx context.Context, programs ...string) (map[string]string, error) {
+	needed, err := tools.Output(exec.CommandContext(ctx, "ldd", programs...))
+	files := map[string]string{}
+	for _, word := range append(strings.Fields(string(needed)), programs...) {
+		if strings.HasPrefix(word, "/") && !strings.HasSuffix(word, ":") {
+			files[word] = word
+		}
+	}
+	return files, err
+}
+
 func managerImage(name, path, program string) image.Image {
 	return image.Image{Name: name, User: image.NonRoot, Entrypoint: []string{path}, Programs: map[string]string{path: program}}
 }
@@ -116,17 +133,11 @@ func kubeProxyImages(ctx context.Context, cache *tools.Cache) ([]image.Image, er
 	}
 	extensions, err := filepath.Glob("/usr/lib*/xtables/*.so")
 	multiarch, multiarchErr := filepath.Glob("/usr/lib/*/xtables/*.so")
-	own := slices.Concat([]string{iptables}, extensions, multiarch)
-	needed, lddErr := tools.Output(exec.CommandContext(ctx, "ldd", own...))
+	files, lddErr := withLibraries(ctx, slices.Concat([]string{iptables}, extensions, multiarch)...)
 	if err := errors.Join(err, multiarchErr, lddErr); err != nil {
 		return nil, err
 	}
-	files, links := map[string]string{}, map[string]string{}
-	for _, word := range append(strings.Fields(string(needed)), own...) {
-		if strings.HasPrefix(word, "/") && !strings.HasSuffix(word, ":") {
-			files[word] = word
-		}
-	}
+	links := map[string]string{}
 	for _, name := range []string{"iptables", "iptables-save", "iptables-restore"} {
 		links["/usr/bin/"+name] = iptables
 	}

@@ -23,13 +23,14 @@ const (
 
 // addresses is what templates know of the sandbox's network.
 type addresses struct {
-	HubIP, Range, ServiceRange, LoadBalancerRange, Registry string
+	HubIP, Range, WorkerRange, ServiceRange, LoadBalancerRange, Registry string
 }
 
 func (s *Sandbox) addresses() addresses {
 	return addresses{
 		HubIP:             fmt.Sprintf("10.%d.0.1", s.Subnet),
 		Range:             fmt.Sprintf("10.%d.0.0/16", s.Subnet),
+		WorkerRange:       fmt.Sprintf("10.%d.0.96/28", s.Subnet),
 		ServiceRange:      serviceRange,
 		LoadBalancerRange: fmt.Sprintf("10.%d.250.128/25", s.Subnet),
 		Registry:          fmt.Sprintf("10.%d.0.1:%d", s.Subnet, registryPort),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -89,7 +90,7 @@ func (n node) stop(ctx context.Context) error {
 func (s *Sandbox) bootNode(ctx context.Context, n node, binDir string) error {
 	err := render("node", n.dir, map[string]any{
 		"Sandbox": s, "Net": s.addresses(), "Node": n, "Nodes": s.nodes(), "Dir": n.dir,
-		"HubPID": s.hub().pid(), "StateRoot": stateRoot, "PauseImage": pauseImage, "Worker": n.Name == workerName,
+		"HubPID": s.hub().pid(), "StateRoot": stateRoot, "PauseImage": pauseImage, "Worker": strings.HasPrefix(n.Name, workerPrefix),
 	})
 	if err != nil {
 		return err

@@ -26,9 +26,9 @@ func checkRoot() error {
 	return nil
 }
 
-// ensurePackages installs the Debian packages whose programs are missing.
-func ensurePackages(ctx context.Context, progress *log.Logger) error {
-	missing := missingPackages()
+// ensurePackages installs the Debian packages whose programs are missing. find returns each package's program, or "".
+func ensurePackages(ctx context.Context, progress *log.Logger, find func() map[string]string) error {
+	missing := missingPackages(find())
 	if len(missing) == 0 {
 		return nil
 	}
@@ -46,15 +46,15 @@ func ensurePackages(ctx context.Context, progress *log.Logger) error {
 	if err := tools.Run(install); err != nil {
 		return fmt.Errorf("installing packages: %w", err)
 	}
-	if missing := missingPackages(); len(missing) > 0 {
+	if missing := missingPackages(find()); len(missing) > 0 {
 		return fmt.Errorf("still cannot find the programs of %s after installing them", strings.Join(missing, ", "))
 	}
 	return nil
 }
 
-func missingPackages() []string {
-	var missing []string
-	for name, found := range map[string]string{
+// hostPackages are those that the hub and the nodes need.
+func hostPackages() map[string]string {
+	return map[string]string{
 		"busybox-static":              staticBusybox(),
 		"conntrack":                   systemProgram("conntrack"),
 		"containerd":                  systemProgram("containerd"),
@@ -64,7 +64,12 @@ func missingPackages() []string {
 		"iptables":                    systemProgram("iptables"),
 		"runc":                        systemProgram("runc"),
 		"util-linux":                  systemProgram("nsenter"),
-	} {
+	}
+}
+
+func missingPackages(programs map[string]string) []string {
+	var missing []string
+	for name, found := range programs {
 		if found == "" {
 			missing = append(missing, name)
 		}

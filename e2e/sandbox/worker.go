@@ -14,27 +14,39 @@ import (
 	"github.com/capn-provider/capn/e2e/sandbox/tools"
 )
 
-const workerName = "worker"
+const (
+	workerPrefix = "worker-"
+	maxWorkers   = 4
+)
 
 // Worker is a machine for kubeadm to join to a tenant. It has containerd, and starts a kubelet once kubeadm has
-// configured one. Like a machine behind NAT, it reaches the sandbox and accepts no connection.
+// configured one. Like a machine behind NAT, it reaches the sandbox and accepts connections only from other workers.
 type Worker struct {
 	node
 	sandbox *Sandbox
 	bin     string
 }
 
-func (s *Sandbox) worker() *Worker {
-	return &Worker{sandbox: s, bin: s.path(workerName, "bin"), node: node{
-		host: host{dir: s.path(workerName)}, Name: workerName, IP: fmt.Sprintf("10.%d.0.100", s.Subnet), MAC: "02:00:00:00:02:01",
-		Cgroup: fmt.Sprintf("capn-sandbox_%s_%s", s.Name, workerName),
-	}}
+func (s *Sandbox) workers() (workers []*Worker) {
+	for i := 1; i <= maxWorkers; i++ {
+		name := workerPrefix + strconv.Itoa(i)
+		workers = append(workers, &Worker{sandbox: s, bin: s.path(name, "bin"), node: node{
+			host: host{dir: s.path(name)}, Name: name, IP: fmt.Sprintf("10.%d.0.%d", s.Subnet, 100+i), MAC: fmt.Sprintf("02:00:00:00:02:%02x", i),
+			Cgroup: fmt.Sprintf("capn-sandbox_%s_%s", s.Name, name),
+		}})
+	}
+	return workers
 }
 
-// BootWorker starts the sandbox's one Worker on an empty disk, with the programs of a release.
+// BootWorker starts a Worker that is not running on an empty disk, with the programs of a release.
 // It has the images of the add-ons, and those in the archives.
 func (s *Sandbox) BootWorker(ctx context.Context, cache *tools.Cache, release tools.Release, archives ...string) (*Worker, error) {
-	w := s.worker()
+	workers := s.workers()
+	i := slices.IndexFunc(workers, func(w *Worker) bool { return !w.running() })
+	if i < 0 {
+		return nil, fmt.Errorf("sandbox %s already runs its %d workers", s.Name, maxWorkers)
+	}
+	w := workers[i]
 	if err := w.Remove(ctx); err != nil {
 		return nil, err
 	}
@@ -71,9 +83,17 @@ func (w *Worker) Shell(ctx context.Context, script, stdin string) error {
 
 // InstallNetwork stands in for a CNI plugin's DaemonSet.
 func (w *Worker) InstallNetwork(ctx context.Context, podRange string) error {
-	return w.Shell(ctx, "cat >/run/cni/pods.conflist", fmt.Sprintf(`{"cniVersion": "0.4.0", "name": "pods", "plugins": [{
-		"type": "ptp", "ipMasq": true,
-		"ipam": {"type": "host-local", "dataDir": "/run/cni-addresses", "ranges": [[{"subnet": %q}]], "routes": [{"dst": "0.0.0.0/0"}]}}]}`, podRange))
+	script := fmt.Sprintf(`ip route add unreachable %[1]s
+		iptables --table nat --append POSTROUTING --source %[1]s --destination %[2]s --jump MASQUERADE
+		cat >/run/cni/pods.conflist`, podRange, w.sandbox.addresses().Range)
+	return w.Shell(ctx, script, fmt.Sprintf(`{"cniVersion": "0.4.0", "name": "pods", "plugins": [
+		{"type": "ptp", "ipam": {"type": "host-local", "dataDir": "/run/cni-addresses", "ranges": [[{"subnet": %q}]], "routes": [{"dst": "0.0.0.0/0"}]}},
+		{"type": "portmap", "capabilities": {"portMappings": true}}]}`, podRange))
+}
+
+// RouteTo leads the worker's traffic for a range of pods to the other worker.
+func (w *Worker) RouteTo(ctx context.Context, other *Worker, podRange string) error {
+	return w.Shell(ctx, fmt.Sprintf("ip route add %s via %s", podRange, other.IP), "")
 }
 
 // Remove cuts the worker's power and deletes its disk.

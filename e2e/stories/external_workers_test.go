@@ -15,7 +15,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -68,19 +67,8 @@ func TestExternalWorkers(t *testing.T) {
 	t.Parallel()
 	tenant := story.NewTenant(t, "real", 5).WithExternalWorkers(t, story.OldVersion).Start(t, 3)
 	require.True(t, conditions.IsTrue(tenant.NestedCluster, infrav1.WorkersCanJoinCondition))
-	worker, err := tenant.Sandbox.BootWorker(t.Context(), story.Tools(t), tools.Releases[1],
-		story.Archive(t, filepath.Join(tenant.Sandbox.Dir(), "bin", "kubectl")), story.Archive(t, buildOperator(t)))
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, worker.Remove(context.Background())) })
-
-	// The conntrack limit is the whole machine's, and the sandbox may lack the right to lower an OOM score.
-	configs := tenant.API.CoreV1().ConfigMaps(metav1.NamespaceSystem)
-	config, err := configs.Get(t.Context(), "kube-proxy", metav1.GetOptions{})
-	require.NoError(t, err)
-	config.Data["config.conf"] = strings.NewReplacer("maxPerCore: null", "maxPerCore: 0", "oomScoreAdj: null", "oomScoreAdj: 0").Replace(config.Data["config.conf"])
-	require.Contains(t, config.Data["config.conf"], "maxPerCore: 0")
-	_, err = configs.Update(t.Context(), config, metav1.UpdateOptions{})
-	require.NoError(t, err)
+	worker := tenant.BootWorker(t, tools.Releases[1], story.Archive(t, filepath.Join(tenant.Sandbox.Dir(), "bin", "kubectl")), story.Archive(t, buildOperator(t)))
+	tenant.FitKubeProxy(t)
 
 	story.Run(t, otherProviderManifests, "kubectl", "apply", "-f", "-")
 	story.Eventually(t, "the worker's Machine exists", func(c *assert.CollectT) {
@@ -94,12 +82,12 @@ func TestExternalWorkers(t *testing.T) {
 	require.True(t, t.Run("a pod reaches the API before there is a pod network", func(t *testing.T) {
 		tenant.Apply(t, onHostManifests)
 		tenant.Await(t, "1/1", "get", "pod", "on-host")
-		assert.Regexp(t, "worker +NotReady", tenant.Kubectl(t, "get", "node", "worker"))
+		assert.Regexp(t, worker.Name+" +NotReady", tenant.Kubectl(t, "get", "node", worker.Name))
 		tenant.Await(t, `"minor": "33"`, version...)
 		_, err := net.DialTimeout("tcp", net.JoinHostPort(worker.IP, "10250"), 2*time.Second)
 		require.ErrorContains(t, err, "timeout", "the worker can be dialled")
 	}))
-	require.NoError(t, worker.InstallNetwork(t.Context(), tenant.Kubectl(t, "get", "node", "worker", "-o", "jsonpath={.spec.podCIDR}")))
+	tenant.ConnectWorkers(t, worker)
 	story.Eventually(t, "the worker's Machine is Ready", func(c *assert.CollectT) {
 		require.True(c, conditions.IsTrue(tenant.Machine(c, "worker"), clusterv1.MachineReadyCondition))
 	})
@@ -113,7 +101,7 @@ func TestExternalWorkers(t *testing.T) {
 	})
 	t.Run("the API servers reach its webhook and its API", func(t *testing.T) { useOperator(t, tenant) })
 	t.Run("an upgrade keeps it Ready and reachable", func(t *testing.T) {
-		readySince := []string{"get", "node", "worker", "-o", `jsonpath={.status.conditions[?(@.type=="Ready")].lastTransitionTime}`}
+		readySince := []string{"get", "node", worker.Name, "-o", `jsonpath={.status.conditions[?(@.type=="Ready")].lastTransitionTime}`}
 		before, writer := tenant.Kubectl(t, readySince...), tenant.Write(t)
 		upgrading, upgraded := context.WithCancel(t.Context())
 		defer upgraded()

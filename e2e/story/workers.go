@@ -88,11 +88,3 @@ func (n *Tenant) Await(t *testing.T, pattern string, args ...string) {
 	t.Helper()
 	Eventually(t, strings.Join(args, " "), func(c *assert.CollectT) { require.Regexp(c, pattern, n.Kubectl(c, args...)) })
 }
-
-// WithExternalWorkers resets the manifests to the flavor external-workers, with a NodePort for an endpoint.
-func (n *Tenant) WithExternalWorkers(t *testing.T, version string) *Tenant {
-	t.Helper()
-	command := n.Command("clusterctl", "generate", "cluster", n.Name, "-i", "nested", "-n", n.Namespace, "--flavor=external-workers", "--kubernetes-version="+version)
-	n.decode(t, Run(t, "", append([]string{"env", "ENDPOINT_TYPE=NodePort", "ENDPOINT_HOST=" + n.Sandbox.NodeIP()}, command...)...), nil)
-	return n
-}

@@ -25,7 +25,7 @@ func main() {
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(upCommand(), execCommand(), downCommand(), toolsCommand(), releasedCommand())
+	root.AddCommand(upCommand(), execCommand(), downCommand(), toolsCommand(), releasedCommand(), conformanceCommand())
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := root.ExecuteContext(ctx)
@@ -95,6 +95,21 @@ func releasedCommand() *cobra.Command {
 			cache, err := openCache()
 			if err == nil {
 				_, err = sandbox.BuildReleased(cmd.Context(), cache)
+			}
+			return err
+		},
+	}
+}
+
+func conformanceCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "conformance",
+		Short: "Build Kubernetes' conformance suite, and stand-ins for its images",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cache, err := openCache()
+			if err == nil {
+				_, err = sandbox.ConformanceImages(cmd.Context(), cache)
 			}
 			return err
 		},

@@ -36,10 +36,15 @@ type Image struct {
 	Architecture string
 	User         string
 	Entrypoint   []string
+	Cmd          []string
 	// Programs maps absolute paths in the image to executables on this machine that need no libraries.
 	Programs map[string]string
 	// BindsLowPorts gives the programs the file capability CAP_NET_BIND_SERVICE, as the official API server has.
 	BindsLowPorts bool
+	// Setuid makes the programs run as root, whoever starts them.
+	Setuid bool
+	// Texts maps absolute paths in the image to the content of files, which may be scripts.
+	Texts map[string]string
 	// Links maps absolute paths in the image to the targets of symbolic links.
 	Links map[string]string
 }
@@ -71,7 +76,7 @@ func (i Image) Write(archive string) error {
 		OS:           "linux",
 		Architecture: cmp.Or(i.Architecture, runtime.GOARCH),
 		RootFS:       v1.RootFS{Type: "layers"},
-		Config:       v1.Config{User: i.User, Entrypoint: i.Entrypoint, Env: []string{"PATH=/usr/local/bin:/usr/bin:/bin"}},
+		Config:       v1.Config{User: i.User, Entrypoint: i.Entrypoint, Cmd: i.Cmd, Env: []string{"PATH=/usr/local/bin:/usr/bin:/bin"}},
 	})
 	if err != nil {
 		return fmt.Errorf("configuring %s: %w", i.Name, err)
@@ -103,9 +108,16 @@ func (i Image) layer() ([]byte, error) {
 	for link, target := range i.Links {
 		headers[link] = tar.Header{Typeflag: tar.TypeSymlink, Mode: 0o777, Linkname: target}
 	}
+	for file := range i.Texts {
+		headers[file] = tar.Header{Typeflag: tar.TypeReg, Mode: 0o755}
+	}
 	for program := range programs {
 		header := tar.Header{Typeflag: tar.TypeReg, Mode: 0o755}
-		if _, own := i.Programs[program]; own && i.BindsLowPorts {
+		_, own := i.Programs[program]
+		if own && i.Setuid {
+			header.Mode = 0o4755
+		}
+		if own && i.BindsLowPorts {
 			// struct vfs_cap_data, revision 2: effective, and bit 10 permitted.
 			header.PAXRecords = map[string]string{"SCHILY.xattr.security.capability": "\x01\x00\x00\x02\x00\x04" + strings.Repeat("\x00", 14)}
 		}
@@ -120,7 +132,7 @@ func (i Image) layer() ([]byte, error) {
 	var layer bytes.Buffer
 	writer := tar.NewWriter(&layer)
 	for _, file := range slices.Sorted(maps.Keys(headers)) {
-		if err := writeEntry(writer, file, headers[file], programs[file]); err != nil {
+		if err := writeEntry(writer, file, headers[file], programs[file], []byte(i.Texts[file])); err != nil {
 			return nil, err
 		}
 	}
@@ -128,8 +140,8 @@ func (i Image) layer() ([]byte, error) {
 	return layer.Bytes(), err
 }
 
-func writeEntry(writer *tar.Writer, file string, header tar.Header, source string) (err error) {
-	var content []byte
+// writeEntry writes a file whose content is that of the source, if there is one.
+func writeEntry(writer *tar.Writer, file string, header tar.Header, source string, content []byte) (err error) {
 	if source != "" {
 		if content, err = os.ReadFile(source); err != nil {
 			return err

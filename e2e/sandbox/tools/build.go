@@ -59,7 +59,25 @@ func (c *Cache) Konnectivity(ctx context.Context) (Programs, error) {
 	})
 }
 
+// Conformance returns Kubernetes' own test suite e2e.test, its runner ginkgo, and the programs that its images have.
+func (c *Cache) Conformance(ctx context.Context) (Programs, error) {
+	return c.build(ctx, "conformance", map[string]string{
+		"e2e.test":         "k8s.io/kubernetes/test/e2e",
+		"ginkgo":           "github.com/onsi/ginkgo/v2/ginkgo",
+		"agnhost":          "k8s.io/kubernetes/test/images/agnhost",
+		"nnp":              "k8s.io/kubernetes/test/images/nonewprivs",
+		"sample-apiserver": "k8s.io/sample-apiserver",
+	})
+}
+
+// KubernetesSource returns the directory with the source of that suite. Conformance has downloaded it.
+func (c *Cache) KubernetesSource(ctx context.Context) (string, error) {
+	out, err := Output(goCommand(ctx, c.moduleDir("conformance"), "list", "-m", "-f", "{{.Dir}}", "k8s.io/kubernetes"))
+	return strings.TrimSpace(string(out)), err
+}
+
 // build compiles packages, given by the name of their program, at the versions that a module under e2e/tools pins.
+// A name that ends in .test stands for the package's tests.
 func (c *Cache) build(ctx context.Context, module string, packages map[string]string) (Programs, error) {
 	pins, err := os.ReadFile(filepath.Join(c.moduleDir(module), "go.mod"))
 	if err != nil {
@@ -71,7 +89,11 @@ func (c *Cache) build(ctx context.Context, module string, packages map[string]st
 	doing := fmt.Sprintf("building %s from e2e/tools/%s", strings.Join(names, ", "), module)
 	dir, err := c.Ensure(key, doing, func(dir string) error {
 		for _, name := range names {
-			if err := Run(goCommand(ctx, c.moduleDir(module), "build", "-o", filepath.Join(dir, name), packages[name])); err != nil {
+			verb := []string{"build"}
+			if strings.HasSuffix(name, ".test") {
+				verb = []string{"test", "-c"}
+			}
+			if err := Run(goCommand(ctx, c.moduleDir(module), append(verb, "-o", filepath.Join(dir, name), packages[name])...)); err != nil {
 				return err
 			}
 		}

@@ -15,7 +15,8 @@ ip link set eth0 up
 ip address add {{.Node.IP}}/24 dev eth0
 ip route add default via {{.Net.HubIP}}
 {{- if .Worker}}
-iptables --append INPUT --in-interface eth0 --match conntrack --ctstate NEW --jump DROP
+iptables --append INPUT --source {{.Net.WorkerRange}} --jump ACCEPT
+iptables --append INPUT --in-interface eth0 --source {{.Net.Range}} --match conntrack --ctstate NEW --jump DROP
 # kubeadm writes to /etc, and kube-proxy's pod has a directory made in /lib.
 for dir in etc lib; do
 	mkdir -p $dir $dir.work

@@ -1,0 +1,61 @@
+package conformance
+
+import (
+	"encoding/xml"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Results has the names of the tests that ran, without their tags in brackets.
+type Results struct{ Passed, Failed []string }
+
+var tag = regexp.MustCompile(`\[[^\]]*\]`)
+
+// ReadJUnit reads the suite's report. A step of the suite's own, such as its set-up, counts only if it failed.
+func ReadJUnit(report []byte) (results Results, _ error) {
+	var suites struct {
+		Cases []struct {
+			Name   string `xml:"name,attr"`
+			Status string `xml:"status,attr"`
+		} `xml:"testsuite>testcase"`
+	}
+	if err := xml.Unmarshal(report, &suites); err != nil {
+		return results, fmt.Errorf("decoding the JUnit report: %w", err)
+	}
+	for _, test := range suites.Cases {
+		name := test.Name
+		isTest := strings.HasPrefix(name, "[It]")
+		if isTest {
+			name = strings.Join(strings.Fields(tag.ReplaceAllString(name, "")), " ")
+		}
+		switch test.Status {
+		case "skipped":
+		case "passed":
+			if isTest {
+				results.Passed = append(results.Passed, name)
+			}
+		default:
+			results.Failed = append(results.Failed, name)
+		}
+	}
+	return results, nil
+}
+
+var exception = regexp.MustCompile("(?m)^\\| `([^`]+)` \\|")
+
+// Exceptions returns the tests that a page lists as failing on virtual workers. Each is the first cell of a table's row,
+// in backquotes.
+func Exceptions(page []byte) (names []string) {
+	for _, match := range exception.FindAllSubmatch(page, -1) {
+		names = append(names, string(match[1]))
+	}
+	return names
+}
+
+// Unexpected returns the tests that failed and are no exceptions, and the exceptions that passed.
+func (r Results) Unexpected(exceptions []string) (failed, passed []string) {
+	isException := func(name string) bool { return slices.Contains(exceptions, name) }
+	return slices.DeleteFunc(slices.Clone(r.Failed), isException), slices.DeleteFunc(slices.Clone(r.Passed), func(name string) bool { return !isException(name) })
+}

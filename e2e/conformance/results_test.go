@@ -1,0 +1,38 @@
+package conformance_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/capn-provider/capn/e2e/conformance"
+)
+
+func TestOnlyListedTestsMayFail(t *testing.T) {
+	results, err := conformance.ReadJUnit([]byte(`<testsuites><testsuite>
+		<testcase name="[SynchronizedBeforeSuite]" status="passed"/>
+		<testcase name="[SynchronizedAfterSuite]" status="failed"/>
+		<testcase name="[It] [sig-node] Pods run [NodeConformance] [Conformance]" status="passed"/>
+		<testcase name="[It] [sig-node] Pods [Serial] wait [Conformance]" status="timedout"/>
+		<testcase name="[It] [sig-network] Host ports work [Conformance]" status="failed"/>
+		<testcase name="[It] [sig-network] Hosts are managed [Conformance]" status="passed"/>
+		<testcase name="[It] [sig-storage] Something else" status="skipped"/>
+	</testsuite></testsuites>`))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"Pods run", "Hosts are managed"}, results.Passed)
+
+	failed, passed := results.Unexpected(conformance.Exceptions([]byte("| Test | Needs |\n|---|---|\n| `Host ports work` | a port |\n| `Hosts are managed` | `hostPath` |\n")))
+
+	assert.Equal(t, []string{"[SynchronizedAfterSuite]", "Pods wait"}, failed)
+	assert.Equal(t, []string{"Hosts are managed"}, passed)
+}
+
+func TestDocsListAtMostTwelveExceptions(t *testing.T) {
+	page, err := os.ReadFile("../../docs/conformance.md")
+	require.NoError(t, err)
+
+	assert.NotEmpty(t, conformance.Exceptions(page))
+	assert.LessOrEqual(t, len(conformance.Exceptions(page)), 12)
+}
