@@ -11,6 +11,7 @@ import (
 	"github.com/capn-provider/capn/internal/egress"
 	"github.com/capn-provider/capn/internal/etcd/datadir"
 	"github.com/capn-provider/capn/internal/etcd/volumesync"
+	"github.com/capn-provider/capn/internal/etchosts"
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/netprobe"
@@ -21,7 +22,7 @@ import (
 
 // podCommands are those that the provider runs in pods.
 func podCommands() []*cobra.Command {
-	return append(probeCommands(), agentCommand(), syncerCommand(), egressCommand(), volumeCommand(), relayCommand(), trialCommand())
+	return append(probeCommands(), agentCommand(), syncerCommand(), egressCommand(), volumeCommand(), relayCommand(), trialCommand(), hostsCommand())
 }
 
 func agentCommand() *cobra.Command {
@@ -108,6 +109,16 @@ func relayCommand() *cobra.Command {
 			}
 			return relay.Serve(cmd.Context(), args[0], os.Stdin, os.Stdout)
 		},
+	}
+}
+
+func hostsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    etchosts.Command + " FULL_NAME",
+		Short:  "Write a hosts file that has the pod's full name; the syncer runs this in a pod that has a subdomain",
+		Args:   cobra.ExactArgs(1),
+		Hidden: true,
+		RunE:   func(_ *cobra.Command, args []string) error { return etchosts.Write(args[0]) },
 	}
 }
 

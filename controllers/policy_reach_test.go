@@ -104,7 +104,7 @@ func TestSyncersReportReachesTheOperator(t *testing.T) {
 	eventually(t, func(c *assert.CollectT) { get(c, f.workloadNamespace()) })
 
 	create(t, &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: f.workloadNamespace().Name, Name: translate.ExcessReport, Labels: map[string]string{infrav1.TenantLabel: f.nested.Spec.TenantID}},
+		ObjectMeta: metav1.ObjectMeta{Namespace: f.workloadNamespace().Name, Name: translate.Report, Labels: map[string]string{infrav1.TenantLabel: f.nested.Spec.TenantID}},
 		Data:       map[string]string{translate.ProblemsKey: `[{"Field": "workloads.sharedImages", "Text": "these pods"}]`},
 	})
 

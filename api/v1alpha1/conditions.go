@@ -20,6 +20,9 @@ const (
 	// SyncerReadyCondition on a NestedCluster with Virtual workers is True while its syncer runs.
 	// It does not affect readiness.
 	SyncerReadyCondition = "SyncerReady"
+	// OffersSyncedCondition is on a NestedCluster with Virtual workers whose policy has offers or custom resources. It is
+	// False, with a list, while one of those cannot be synced. It does not affect readiness.
+	OffersSyncedCondition = "OffersSynced"
 
 	// EtcdHasRoomCondition on a NestedCluster is False while etcd refuses writes because its quota is full.
 	// It does not affect readiness.
@@ -75,6 +78,9 @@ const (
 	StartingReason                        = "Starting"
 	ContainerFailedReason                 = "ContainerFailed"
 )
+
+// CannotSyncReason is that of the OffersSynced condition while an offer or a custom resource has a problem.
+const CannotSyncReason = "CannotSync"
 
 // Reasons of the SettingsHonoured condition.
 const (

@@ -26,6 +26,18 @@ const (
 // WorkerLabel is "true" on the Nodes of a tenant whose pods run in the super cluster.
 const WorkerLabel = "capn.cluster.x-k8s.io/virtual-worker"
 
+// Annotations that a vn-agent gives its Node.
+const (
+	// RunsDaemonsAnnotation is "true" on a control plane machine's Node that takes the pods of DaemonSets.
+	RunsDaemonsAnnotation = "capn.cluster.x-k8s.io/runs-daemons"
+	// DevicesAnnotation lists the extended resources that a worker has from its NestedMachine. Any other in the Node's
+	// capacity was put there by the tenant, and means nothing to the super cluster.
+	DevicesAnnotation = "capn.cluster.x-k8s.io/devices"
+)
+
+// OfferedLabel is "true" on the objects that a tenant has from its policy's offers, and on the definitions of their kinds.
+const OfferedLabel = "capn.cluster.x-k8s.io/offered"
+
 // ScheduleLabel names the NestedBackupSchedule that made a NestedBackup.
 const ScheduleLabel = "capn.cluster.x-k8s.io/schedule"
 

@@ -69,7 +69,7 @@ type WorkloadPolicy struct {
 	// +kubebuilder:validation:items:XValidation:rule="isCIDR(self)",message="write each range as a CIDR, such as 192.0.2.0/24"
 	EndpointRanges []string `json:"endpointRanges,omitzero"`
 
-	// ingressDomains hold the host names that an Ingress may claim. They may contain {tenantID}, {namespace} and {name}.
+	// ingressDomains hold the host names that an Ingress, an HTTPRoute or a custom resource may claim. They may contain {tenantID}, {namespace} and {name}.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=128
@@ -77,7 +77,7 @@ type WorkloadPolicy struct {
 	// +kubebuilder:validation:items:XValidation:rule="!format.dns1123Subdomain().validate(self.replace('{tenantID}', 'x').replace('{namespace}', 'x').replace('{name}', 'x')).hasValue()",message="write a domain in lower case, such as {name}.{namespace}.apps.example.com"
 	IngressDomains []string `json:"ingressDomains,omitzero"`
 
-	// ingressClassName is the class of every Ingress. The default is the super cluster's.
+	// ingressClassName is the class of every Ingress that names no offered class. The default is the super cluster's.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
@@ -111,12 +111,19 @@ type WorkloadPolicy struct {
 	// +kubebuilder:validation:MaxItems=128
 	Annotations []AnnotationKey `json:"annotations,omitzero"`
 
+	// offers are objects of the super cluster that each tenant gets a read-only copy of.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=128
+	Offers []Offer `json:"offers,omitzero"`
+
 	// customResources are namespaced kinds whose spec is copied to the super cluster, and whose status is copied back.
+	// Each tenant gets their CustomResourceDefinitions.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=128
 	// +kubebuilder:validation:items:XValidation:rule="self.group.contains('.') && size(self.version) > 0 && size(self.kind) > 0",message="give the group, version and kind of a custom resource"
-	CustomResources []metav1.GroupVersionKind `json:"customResources,omitzero"`
+	CustomResources []CustomResource `json:"customResources,omitzero"`
 
 	// syncer limits what each tenant's syncer puts into the super cluster.
 	// +optional

@@ -12,6 +12,8 @@ rules:
   - {apiGroups: [""], resources: [events, resourcequotas], verbs: [list, watch]}
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch, create, update, delete]}
   - {apiGroups: [networking.k8s.io], resources: [ingresses, networkpolicies], verbs: [list, watch, create, update, delete]}
+  - {apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [list, watch, create, update, delete]}
+  - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch, create, update, delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -28,6 +30,7 @@ metadata:
   name: capn-worker
 rules:
   - {apiGroups: [""], resources: [pods], verbs: [get, list]}
+  - {apiGroups: [""], resources: [services], verbs: [list, watch]}
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   - {apiGroups: [""], resources: [pods/exec, pods/attach, pods/portforward], verbs: [get, create]}
   - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [list]}

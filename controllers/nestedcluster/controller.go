@@ -37,6 +37,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{}, err
 	case nested == nil:
 		r.Remotes.Forget(req.NamespacedName)
+		r.Offers.Forget(req.NamespacedName)
 		r.lifecycles.Delete(req.NamespacedName)
 		r.EndTurn(starts.Starter{ObjectKey: req.NamespacedName})
 		return ctrl.Result{}, nil

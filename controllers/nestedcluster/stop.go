@@ -53,7 +53,7 @@ func reconcileStop(ctx context.Context, s *scope.Tenant) error {
 	if err := s.Host().AnnotateWithLock(ctx, s.Namespace, map[string]string{infrav1.StoppedAnnotation: stopped.Reason}); err != nil {
 		return err
 	}
-	for _, condition := range []string{infrav1.SyncerReadyCondition, infrav1.WorkersCanJoinCondition} {
+	for _, condition := range []string{infrav1.SyncerReadyCondition, infrav1.OffersSyncedCondition, infrav1.WorkersCanJoinCondition} {
 		conditions.Delete(s.NestedCluster, condition)
 	}
 	var workloads []corev1.Pod

@@ -48,7 +48,10 @@ func reconcileSyncer(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) 
 	var due time.Duration
 	probing := reconcileProbe(ctx, s) // it runs while the control plane starts
 	rendered, err := renderSyncer(ctx, s)
+	var offers ctrl.Result
+	var offersErr error
 	if err == nil {
+		offers, offersErr = reconcileOffers(ctx, s)
 		err = checkNetwork(ctx, s, probing)
 	}
 	if err == nil {
@@ -62,7 +65,7 @@ func reconcileSyncer(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) 
 	}
 	result, err := report.Auxiliary(s.NestedCluster, infrav1.SyncerReadyCondition, err, due)
 	next, probeErr := requeue.For(probing)
-	return util.LowestNonZeroResult(result, next), cmp.Or(err, probeErr)
+	return util.LowestNonZeroResult(util.LowestNonZeroResult(result, next), offers), cmp.Or(err, probeErr, offersErr)
 }
 
 // renderSyncer ensures the workload namespace, and returns the syncer for it.
@@ -78,7 +81,8 @@ func renderSyncer(ctx context.Context, s *scope.Tenant) (*podrender.Auxiliary, e
 	addresses, addressErr := scope.APIAddresses(ctx, s)
 	classes, classesErr := s.Workloads().StorageClasses(ctx)
 	replicas, machinesErr := s.Host().Replicas(ctx, s.Super.Client)
-	if err := errors.Join(addressErr, classesErr, machinesErr); err != nil {
+	helper, helperErr := scope.EnsureHelperImage(ctx, s)
+	if err := errors.Join(addressErr, classesErr, machinesErr, helperErr); err != nil {
 		return nil, err
 	}
 	nested := s.NestedCluster
@@ -94,7 +98,7 @@ func renderSyncer(ctx context.Context, s *scope.Tenant) (*podrender.Auxiliary, e
 	}
 	rendered, err := podrender.Syncer(nested, translate.Config{
 		TenantID: nested.Spec.TenantID, Namespace: namespace.Name, NamespaceUID: namespace.UID, HostNamespace: s.Namespace.Name, APIAddress: addresses[0],
-		DNS: dns, StorageClasses: classes, Policy: s.Policy.ForSyncer(nested.Spec.TenantID, nested.Namespace, nested.Name),
+		DNS: dns, Helper: helper, StorageClasses: classes, Policy: s.Policy.ForSyncer(nested.Spec.TenantID, nested.Namespace, nested.Name),
 	}, r.Rendered.ControllersPod, s.AgentImage)
 	if err != nil {
 		return nil, health.Fault(infrav1.InvalidConfigurationReason, "%s", err)

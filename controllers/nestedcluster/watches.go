@@ -23,7 +23,8 @@ import (
 	"github.com/capn-provider/capn/controllers/internal/watch"
 )
 
-// Setup adds the controller to the manager, with the periodic purge of deleted tenants' data and the limit on drains.
+// Setup adds the controller to the manager, with its periodic work: the purge of deleted tenants' data, the limit on
+// drains, and the reading of offers.
 func Setup(ctx context.Context, mgr ctrl.Manager, provider *scope.Provider, superClusters *watch.SuperClusters, options controller.Options) error {
 	r := &reconciler{Provider: provider, connectivity: newConnectivityCache(ctx)}
 	referrers := handler.EnqueueRequestsFromMapFunc(r.infrastructureOf)
@@ -56,6 +57,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, provider *scope.Provider, supe
 		superClusters.Complete(b, r, watches),
 		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return purge(ctx, provider) })),
 		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return followCordons(ctx, provider) })),
+		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return followOffers(ctx, provider) })),
 	)
 }
 

@@ -6,12 +6,34 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Results has the names of the tests that ran, without their tags in brackets.
 type Results struct{ Passed, Failed []string }
 
 var tag = regexp.MustCompile(`\[[^\]]*\]`)
+
+func withoutTags(name string) string {
+	return strings.Join(strings.Fields(tag.ReplaceAllString(name, "")), " ")
+}
+
+var (
+	// Ginkgo's log has a bullet for each test that has ended, in a run of bullets or at the start of the test's report.
+	bullets = regexp.MustCompile(`(?m)^•+`)
+	failure = regexp.MustCompile(`(?m)^• \[(?:FAILED|PANICKED|TIMEDOUT)\].*\n(.*)`)
+)
+
+// ReadProgress returns how many tests have ended in a log that is still growing, and the names of those that failed.
+func ReadProgress(log []byte) (ended int, failed []string) {
+	for _, run := range bullets.FindAll(log, -1) {
+		ended += utf8.RuneCount(run)
+	}
+	for _, match := range failure.FindAllSubmatch(log, -1) {
+		failed = append(failed, withoutTags(string(match[1])))
+	}
+	return ended, failed
+}
 
 // ReadJUnit reads the suite's report. A step of the suite's own, such as its set-up, counts only if it failed.
 func ReadJUnit(report []byte) (results Results, _ error) {
@@ -28,7 +50,7 @@ func ReadJUnit(report []byte) (results Results, _ error) {
 		name := test.Name
 		isTest := strings.HasPrefix(name, "[It]")
 		if isTest {
-			name = strings.Join(strings.Fields(tag.ReplaceAllString(name, "")), " ")
+			name = withoutTags(name)
 		}
 		switch test.Status {
 		case "skipped":

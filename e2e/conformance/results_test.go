@@ -29,6 +29,13 @@ func TestOnlyListedTestsMayFail(t *testing.T) {
 	assert.Equal(t, []string{"Hosts are managed"}, passed)
 }
 
+func TestProgressIsReadFromTheLog(t *testing.T) {
+	ended, failed := conformance.ReadProgress([]byte("Will run 424\n•••\n-----\n• [FAILED] [3.1 seconds]\n[sig-node] Pods [It] run [Conformance]\n  a pod printed •\n-----\n••"))
+
+	assert.Equal(t, 6, ended)
+	assert.Equal(t, []string{"Pods run"}, failed)
+}
+
 func TestDocsListAtMostTwelveExceptions(t *testing.T) {
 	page, err := os.ReadFile("../../docs/conformance.md")
 	require.NoError(t, err)

@@ -4,17 +4,13 @@ package conformance
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/capn-provider/capn/e2e/sandbox/tools"
@@ -22,6 +18,8 @@ import (
 
 // Total is how many conformance tests the sandbox's version of Kubernetes has.
 const Total = 424
+
+const progressInterval = 30 * time.Second
 
 // Suite is one run.
 type Suite struct {
@@ -34,7 +32,7 @@ type Suite struct {
 	Processes int
 	// Dir is emptied, and receives e2e.log and junit_01.xml.
 	Dir string
-	// Progress gets a line for each test that has ended.
+	// Progress gets a count of the tests that have ended at intervals, and the name of each that fails.
 	Progress func(line string)
 }
 
@@ -48,12 +46,15 @@ func (s Suite) Run(ctx context.Context) (Results, error) {
 		return Results{}, err
 	}
 	defer func() { _ = log.Close() }()
-	progress := httptest.NewServer(s.showProgress())
-	defer progress.Close()
+	var reporting sync.WaitGroup
+	defer reporting.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	reporting.Go(func() { s.showProgress(ctx, log.Name()) })
 
 	cmd := exec.CommandContext(ctx, s.Programs["ginkgo"], "--no-color", "--silence-skips", "--timeout=3h", "--procs="+strconv.Itoa(s.Processes),
 		"--label-filter=Conformance", "--focus="+s.Focus, s.Programs["e2e.test"], "--",
-		"--provider=skeleton", "--kubeconfig="+s.Kubeconfig, "--report-dir="+s.Dir, "--disable-log-dump", "--progress-report-url="+progress.URL)
+		"--provider=skeleton", "--kubeconfig="+s.Kubeconfig, "--report-dir="+s.Dir, "--disable-log-dump")
 	cmd.Stdout, cmd.Stderr = log, log
 	runErr := cmd.Run()
 	report, err := os.ReadFile(filepath.Join(s.Dir, "junit_01.xml"))
@@ -63,17 +64,20 @@ func (s Suite) Run(ctx context.Context) (Results, error) {
 	return ReadJUnit(report)
 }
 
-// showProgress receives what each of the suite's processes posts after a test.
-func (s Suite) showProgress() http.HandlerFunc {
-	var ended atomic.Int32
-	began := time.Now()
-	return func(_ http.ResponseWriter, request *http.Request) {
-		var update struct {
-			Message string `json:"msg"`
+// showProgress reports from the log until ctx ends.
+func (s Suite) showProgress(ctx context.Context, log string) {
+	began, named := time.Now(), 0
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(progressInterval):
 		}
-		_ = json.NewDecoder(request.Body).Decode(&update) // the report decides, and not these
-		if strings.HasPrefix(update.Message, "PASSED") || strings.HasPrefix(update.Message, "FAILED") {
-			s.Progress(fmt.Sprintf("%3d  %6s  %s", ended.Add(1), time.Since(began).Round(time.Second), update.Message))
+		text, _ := os.ReadFile(log) // the report decides, and not this
+		ended, failed := ReadProgress(text)
+		for ; named < len(failed); named++ {
+			s.Progress("FAILED " + failed[named])
 		}
+		s.Progress(fmt.Sprintf("after %s, %d tests have ended, and %d of them failed", time.Since(began).Round(time.Second), ended, len(failed)))
 	}
 }

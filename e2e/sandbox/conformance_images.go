@@ -63,7 +63,10 @@ func ConformanceImages(ctx context.Context, cache *tools.Cache) ([]string, error
 	const page = "/usr/local/apache2/htdocs/index.html"
 	images := []image.Image{
 		extend(agnhost, image.Image{Name: testImages + "agnhost:2.56", Entrypoint: []string{"/agnhost"}, Cmd: []string{"pause"}}),
-		extend(shell, image.Image{Name: testImages + "busybox:1.37.0-1", Cmd: []string{"sh"}}),
+		// One test knows the messages of BusyBox's /bin/sh. Those that need Bash find sh on the PATH.
+		extend(shell, image.Image{Name: testImages + "busybox:1.37.0-1", Cmd: []string{"sh"}, Links: map[string]string{
+			"/bin/sh": "busybox", "/usr/local/bin/sh": systemProgram("bash"),
+		}}),
 		extend(shell, image.Image{Name: testImages + "jessie-dnsutils:1.7", Cmd: []string{"sh"}}),
 		extend(small, image.Image{Name: testImages + "nonroot:1.4", User: "1234", Cmd: []string{"sh"}}),
 		extend(small, image.Image{

@@ -67,7 +67,7 @@ func TestExternalWorkers(t *testing.T) {
 	t.Parallel()
 	tenant := story.NewTenant(t, "real", 5).WithExternalWorkers(t, story.OldVersion).Start(t, 3)
 	require.True(t, conditions.IsTrue(tenant.NestedCluster, infrav1.WorkersCanJoinCondition))
-	worker := tenant.BootWorker(t, tools.Releases[1], story.Archive(t, filepath.Join(tenant.Sandbox.Dir(), "bin", "kubectl")), story.Archive(t, buildOperator(t)))
+	worker := tenant.BootWorker(t, tools.Releases[1], story.Archive(t, filepath.Join(tenant.Sandbox.Dir(), "bin", "kubectl")), story.Archive(t, buildCommand(t, "operator")))
 	tenant.FitKubeProxy(t)
 
 	story.Run(t, otherProviderManifests, "kubectl", "apply", "-f", "-")

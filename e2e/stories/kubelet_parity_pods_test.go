@@ -56,6 +56,7 @@ func (g podGenerator) pod(name string) string {
 		"automountServiceAccountToken: " + g.one("null", "false"),
 		"enableServiceLinks: " + g.one("null", "true", "false"),
 		"hostname: " + g.one(`""`, "own-name"),
+		"subdomain: " + g.one(`""`, "headless"),
 		"hostAliases: " + g.some("{ip: 192.0.2.1, hostnames: [a.example, b.example]}", "{ip: 192.0.2.2, hostnames: [c]}"),
 		"dnsConfig: {searches: " + g.some("corp.example", "cluster.local") + ", options: " + g.one("[]", `[{name: ndots, value: "2"}]`) + "}",
 		"securityContext: " + g.one("{}", "{runAsUser: 0}", "{runAsUser: 1000}", "{runAsUser: 1000, runAsGroup: 7}", "{runAsUser: 1000, fsGroup: 2000}", "{fsGroup: 2000}"),

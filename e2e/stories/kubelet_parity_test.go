@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -97,6 +98,8 @@ func TestPodsGetWhatAKubeletGives(t *testing.T) {
 	for name, runner := range map[string]podRunner{"kubelet": kubelet, "virtual worker": virtual} {
 		t.Run("variables are read when a container starts, on a "+name, func(t *testing.T) { startLate(t, runner) })
 		t.Run("a pod is resized in place, on a "+name, func(t *testing.T) { resizeInPlace(t, runner) })
+		t.Run("a node port answers at the Node's address, on a "+name, func(t *testing.T) { callNodePort(t, runner) })
+		t.Run("a DaemonSet that tolerates everything rolls out, on a "+name, func(t *testing.T) { runEverywhere(t, runner) })
 	}
 	tenant.DeleteCluster(t)
 }
@@ -117,6 +120,32 @@ func startLate(t *testing.T, runner podRunner) {
 
 	runner.await(t, "^Running$", "get", "pod", "late", "-o", "jsonpath={.status.phase}")
 	runner.await(t, "^5000 r7 81\n$", "logs", "late")
+}
+
+func callNodePort(t *testing.T, runner podRunner) {
+	runner.apply(t, sleeper("door", "echo open >/tmp/door; httpd -p 8080 -h /tmp", ""))
+	runner.kubectl(t, "", "label", "pod", "door", "app=door")
+	runner.kubectl(t, "", "expose", "pod", "door", "--type=NodePort", "--port=80", "--target-port=8080")
+	port := runner.kubectl(t, "", "get", "service", "door", "-o", "jsonpath={.spec.ports[0].nodePort}")
+	runner.apply(t, sleeper("visitor", "true", "env: [{name: NODE, valueFrom: {fieldRef: {fieldPath: status.hostIP}}}]"))
+
+	runner.await(t, "^open\n$", "exec", "visitor", "--", "sh", "-c", "timeout 5 wget -qO- http://$NODE:"+port+"/door")
+}
+
+func runEverywhere(t *testing.T, runner podRunner) {
+	runner.apply(t, fmt.Sprintf(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: everywhere}, spec: {selector: {matchLabels: {app: everywhere}}, template: {
+		metadata: {labels: {app: everywhere}}, spec: {tolerations: [{operator: Exists}], terminationGracePeriodSeconds: 1, containers: [{name: main, image: %q,
+		command: [sh, -c, "echo $NODE; exec sleep 3600"], env: [{name: NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}]}]}}}}`, sandbox.BusyboxImage))
+	runner.kubectl(t, "", "rollout", "status", "daemonset", "everywhere", "--timeout=5m")
+	runner.kubectl(t, "", "rollout", "restart", "daemonset", "everywhere")
+	runner.kubectl(t, "", "rollout", "status", "daemonset", "everywhere", "--timeout=5m")
+
+	for node := range strings.FieldsSeq(runner.kubectl(t, "", "get", "nodes", "-o", "jsonpath={.items[*].metadata.name}")) {
+		pod := runner.kubectl(t, "", "get", "pods", "-l", "app=everywhere", "--field-selector=spec.nodeName="+node, "-o", "jsonpath={.items[*].metadata.name}")
+		assert.Equal(t, node+"\n", runner.kubectl(t, "", "logs", pod))
+		assert.Equal(t, pod+"\n", runner.kubectl(t, "", "exec", pod, "--", "hostname"))
+	}
+	assert.Empty(t, runner.kubectl(t, "", "get", "events", "--field-selector=reason=FailedScheduling", "-o", "jsonpath={.items[*].message}"))
 }
 
 func resizeInPlace(t *testing.T, runner podRunner) {

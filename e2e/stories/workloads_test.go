@@ -61,7 +61,7 @@ func copyOf(tenant *story.Tenant, name string) metav1.ObjectMeta {
 func TestWorkloads(t *testing.T) {
 	t.Parallel()
 	tenant := startWeb(t, story.NewTenant(t, "apps", 2).WithWorkers(t, 1, story.Version), "hello")
-	tenant.Import(t, buildOperator(t))
+	tenant.Import(t, buildCommand(t, "operator"))
 	for name, tell := range map[string]func(*testing.T, *story.Tenant){
 		"a Deployment and its Service": useDeployment,
 		"a Job":                        useJob,
@@ -129,9 +129,9 @@ func useStatefulSet(t *testing.T, tenant *story.Tenant) {
 	})
 }
 
-func buildOperator(t *testing.T) string {
-	program := filepath.Join(t.TempDir(), "operator")
-	story.Run(t, "", "env", "CGO_ENABLED=0", "go", "-C", "e2e", "build", "-o", program, "./cmd/operator")
+func buildCommand(t *testing.T, name string) string {
+	program := filepath.Join(t.TempDir(), name)
+	story.Run(t, "", "env", "CGO_ENABLED=0", "go", "-C", "e2e", "build", "-o", program, "./cmd/"+name)
 	return program
 }
 

@@ -2,6 +2,7 @@ package story
 
 import (
 	"context"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -57,8 +58,9 @@ func (m Management) BootWorker(t *testing.T, release tools.Release, archives ...
 // JoinByHand joins a worker with the command that kubeadm prints.
 func (n *Tenant) JoinByHand(t *testing.T, worker *sandbox.Worker) {
 	t.Helper()
-	join := Run(t, "", "kubeadm", "token", "create", "--kubeconfig", n.Kubeconfig, "--print-join-command")
-	require.NoError(t, worker.Shell(t.Context(), strings.TrimSpace(join)+" --ignore-preflight-errors=SystemVerification,Swap", ""))
+	printed := Run(t, "", "kubeadm", "token", "create", "--kubeconfig", n.Kubeconfig, "--print-join-command")
+	join := regexp.MustCompile(`kubeadm join .*`).FindString(printed) // there may be warnings too
+	require.NoError(t, worker.Shell(t.Context(), join+" --ignore-preflight-errors=SystemVerification,Swap", ""))
 }
 
 // ConnectWorkers gives workers that have joined a pod network, and waits until their Nodes are Ready.

@@ -20,6 +20,7 @@ import (
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/agent/kubeletapi"
+	"github.com/capn-provider/capn/internal/agent/nodeports"
 	"github.com/capn-provider/capn/internal/agentconfig"
 	"github.com/capn-provider/capn/internal/kubeadm/pki"
 	"github.com/capn-provider/capn/internal/names"
@@ -70,6 +71,11 @@ func runWorker(ctx context.Context, config agentconfig.Config, super *rest.Confi
 	if err != nil {
 		return err
 	}
+	superClient, err := kubernetes.NewForConfig(super)
+	if err != nil {
+		return err
+	}
+	go nodeports.Serve(ctx, superClient, config.Worker.Namespace)
 	node := &vnode.VirtualNode{Config: config, Tenant: tenant, LookupHost: net.DefaultResolver.LookupHost}
 	if err := node.Register(ctx); err != nil {
 		return err

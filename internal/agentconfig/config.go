@@ -49,6 +49,17 @@ type Config struct {
 	Components    []Component `json:"components"`
 	// Worker is set on a worker, which has no components.
 	Worker *Worker `json:"worker,omitempty"`
+	// DaemonNamespace is set on a control plane machine of a tenant with virtual workers. It is the workload namespace, in
+	// which the pods that DaemonSets have on this Node run.
+	DaemonNamespace string `json:"daemonNamespace,omitempty"`
+}
+
+// WorkloadNamespace returns where the tenant's pods on this Node run. It is empty if the Node takes none.
+func (c Config) WorkloadNamespace() string {
+	if c.Worker != nil {
+		return c.Worker.Namespace
+	}
+	return c.DaemonNamespace
 }
 
 // Worker is a virtual node that takes pods.

@@ -3,7 +3,6 @@ package host
 import (
 	"context"
 	"fmt"
-	"net/netip"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +15,8 @@ import (
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/agentconfig"
 	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/objects"
+	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
 // The rules here say only what every major network plugin reads alike. Ports are numbers, because OVN-Kubernetes takes a
@@ -39,6 +40,14 @@ func (t Tenant) ensureNetworkPolicy(ctx context.Context, name string, spec netwo
 	return t.ensure(ctx, object, func() { object.Spec = spec })
 }
 
+func (t Tenant) deleteNetworkPolicy(ctx context.Context, name string) error {
+	policy, err := objects.Find(ctx, &networkingv1.NetworkPolicy{}, t.key(name), t.Client)
+	if policy == nil {
+		return err
+	}
+	return t.delete(ctx, policy)
+}
+
 // superAPIServers returns the addresses and the ports of the super cluster's API servers.
 func (t Tenant) superAPIServers(ctx context.Context) (addresses []string, ports []int32, _ error) {
 	var slice discoveryv1.EndpointSlice
@@ -59,7 +68,7 @@ func (t Tenant) superAPIServers(ctx context.Context) (addresses []string, ports 
 // superAPIRules returns the rules that allow the super cluster's API.
 func (t Tenant) superAPIRules(ctx context.Context, platform Platform) ([]egressRule, error) {
 	addresses, ports, err := t.superAPIServers(ctx)
-	return append(toAddresses(addresses, ports), toServices(*platform.APIService)...), err
+	return append(toAddresses(addresses, ports), toService(platform.APIService)...), err
 }
 
 // apiServerPorts returns the ports on which the tenant's API servers listen. They differ during a rollout to another bindPort.
@@ -79,28 +88,18 @@ func (t Tenant) apiServerPorts(ctx context.Context) ([]int32, error) {
 	return ports, nil
 }
 
-// toServices returns one rule for the addresses of Services that all have the same ports.
-func toServices(services ...corev1.Service) []egressRule {
-	var addresses []string
+// toService returns the rule for a Service's own addresses.
+func toService(service *corev1.Service) []egressRule {
 	var ports []int32
-	for _, service := range services {
-		addresses = append(addresses, service.Spec.ClusterIPs...)
-		for _, port := range service.Spec.Ports {
-			ports = append(ports, port.Port)
-		}
+	for _, port := range service.Spec.Ports {
+		ports = append(ports, port.Port)
 	}
-	return toAddresses(addresses, ports)
+	return toAddresses(service.Spec.ClusterIPs, ports)
 }
 
 // toAddresses returns no rule if either list is empty, since a rule with an empty list allows everything.
 func toAddresses(addresses []string, ports []int32) []egressRule {
-	rule := egressRule{Ports: tcp(ports...)}
-	for _, text := range slices.Sorted(slices.Values(addresses)) {
-		if address, err := netip.ParseAddr(text); err == nil {
-			block := &networkingv1.IPBlock{CIDR: netip.PrefixFrom(address, address.BitLen()).String()}
-			rule.To = append(rule.To, networkingv1.NetworkPolicyPeer{IPBlock: block})
-		}
-	}
+	rule := egressRule{To: translate.Blocks(addresses), Ports: tcp(ports...)}
 	if len(rule.To) == 0 || len(rule.Ports) == 0 {
 		return nil
 	}

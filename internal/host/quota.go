@@ -14,7 +14,6 @@ import (
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/objects"
 	"github.com/capn-provider/capn/internal/policy"
-	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
 const quotaName = "default"
@@ -83,14 +82,4 @@ func (t Tenant) QuotaProblems(ctx context.Context, field string) (problems []pol
 			&kept, &limit, t.Namespace, quotaName)})
 	}
 	return problems, nil
-}
-
-// SyncersProblems returns what the syncer has found among the tenant's copies that the policy would not allow now.
-func (w Workloads) SyncersProblems(ctx context.Context) (problems []policy.Problem, _ error) {
-	report, err := objects.Find(ctx, &corev1.ConfigMap{}, w.key(translate.ExcessReport), w.Client)
-	if report == nil {
-		return nil, err
-	}
-	err = json.Unmarshal([]byte(report.Data[translate.ProblemsKey]), &problems)
-	return problems, describe("decoding", report, err)
 }

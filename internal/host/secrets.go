@@ -14,6 +14,7 @@ import (
 	"github.com/capn-provider/capn/internal/kubeadm/pki"
 	"github.com/capn-provider/capn/internal/names"
 	"github.com/capn-provider/capn/internal/objects"
+	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
 // ErrSecretLost means that the replica's Secret is missing and Rendered.Files is not there to make it again.
@@ -67,6 +68,12 @@ func (r *Replica) EnsurePullSecret(ctx context.Context, i int, source *corev1.Se
 // EnsureOperatorPullSecret keeps the namespace's copy of the manager's i-th image pull secret.
 func (t Tenant) EnsureOperatorPullSecret(ctx context.Context, i int, source *corev1.Secret) error {
 	return t.copySecret(ctx, t.meta(names.OperatorPullSecret(i)), source)
+}
+
+// EnsureHelperPullSecret keeps the credentials with which workloads pull the provider's image.
+func (w Workloads) EnsureHelperPullSecret(ctx context.Context, dockerConfig []byte) error {
+	return w.copySecret(ctx, w.meta(translate.HelperPullSecret),
+		&corev1.Secret{Type: corev1.SecretTypeDockerConfigJson, Data: map[string][]byte{corev1.DockerConfigJsonKey: dockerConfig}})
 }
 
 func (t Tenant) copySecret(ctx context.Context, meta metav1.ObjectMeta, source *corev1.Secret) error {

@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"errors"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -54,20 +55,29 @@ func (w Workloads) HasDNS(ctx context.Context) (bool, error) {
 	return service != nil, err
 }
 
-// Ensure maintains the namespace's quota, default resources and NetworkPolicies, and only then gives the workers their
-// rights in it.
+// Ensure maintains the namespace's quota, default resources and NetworkPolicies, and only then gives the machines' agents
+// their rights in it. Those of control plane machines serve the logs and streams of DaemonSets' pods.
 func (w Workloads) Ensure(ctx context.Context, platform Platform) error {
 	if err := errors.Join(w.ensureQuota(ctx, w.rules.Quota, roomForVariables), w.ensureDefaults(ctx), w.ensureNetwork(ctx, platform)); err != nil {
 		return err
 	}
-	return w.ensureRights(ctx, names.WorkerAccount, "capn-worker")
+	records, err := w.host.records(ctx, w.Client)
+	if err != nil {
+		return err
+	}
+	accounts := []string{names.WorkerAccount}
+	for _, record := range records {
+		accounts = append(accounts, record.Name)
+	}
+	slices.Sort(accounts) // a cache lists in any order
+	return errors.Join(w.ensureAccount(ctx, names.WorkerAccount), w.bind(ctx, "capn-worker", accounts...))
 }
 
 const syncerRole = "capn-syncer"
 
 // EnsureSyncerRights lets the syncer start workloads. Ensure must have passed.
 func (w Workloads) EnsureSyncerRights(ctx context.Context) error {
-	return w.ensureRights(ctx, names.SyncerAccount, syncerRole, "capn-syncer-custom")
+	return errors.Join(w.ensureAccount(ctx, names.SyncerAccount), w.bind(ctx, syncerRole, names.SyncerAccount), w.bind(ctx, "capn-syncer-custom", names.SyncerAccount))
 }
 
 // Started reports whether the tenant's workloads were ever allowed to start. The syncer's RoleBinding outlasts a hibernation
@@ -78,17 +88,19 @@ func (w Workloads) Started(ctx context.Context) (bool, error) {
 	return binding != nil || syncer != nil, errors.Join(bindingErr, syncerErr)
 }
 
-// ensureRights binds ClusterRoles to a ServiceAccount of the host namespace.
-func (w Workloads) ensureRights(ctx context.Context, account string, roles ...string) error {
-	errs := []error{w.host.ensure(ctx, &corev1.ServiceAccount{ObjectMeta: w.host.meta(account), AutomountServiceAccountToken: new(false)}, func() {})}
-	for _, role := range roles {
-		binding := &rbacv1.RoleBinding{ObjectMeta: w.meta(role)}
-		errs = append(errs, w.ensure(ctx, binding, func() {
-			binding.RoleRef = rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role}
-			binding.Subjects = []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: w.host.Namespace, Name: account}}
-		}))
-	}
-	return errors.Join(errs...)
+func (w Workloads) ensureAccount(ctx context.Context, name string) error {
+	return w.host.ensure(ctx, &corev1.ServiceAccount{ObjectMeta: w.host.meta(name), AutomountServiceAccountToken: new(false)}, func() {})
+}
+
+// bind gives a ClusterRole to ServiceAccounts of the host namespace.
+func (w Workloads) bind(ctx context.Context, role string, accounts ...string) error {
+	binding := &rbacv1.RoleBinding{ObjectMeta: w.meta(role)}
+	return w.ensure(ctx, binding, func() {
+		binding.RoleRef, binding.Subjects = rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role}, nil
+		for _, account := range accounts {
+			binding.Subjects = append(binding.Subjects, rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: w.host.Namespace, Name: account})
+		}
+	})
 }
 
 func (w Workloads) ensureDefaults(ctx context.Context) error {

@@ -96,6 +96,9 @@ func (r *renderer) agentConfig(api, controllers []*component) agentconfig.Config
 		Node: r.agentNode(corev1.Taint{Key: "node-role.kubernetes.io/control-plane", Effect: corev1.TaintEffectNoSchedule}),
 	}
 	config.Node.AddressType, config.Node.NameOnly = preferredAddressType(api[len(api)-1]), r.externalWorkers()
+	if r.virtualWorkers() {
+		config.DaemonNamespace = names.WorkloadNamespace(r.namespace)
+	}
 	describe := func(pod string, components []*component) {
 		for _, c := range components {
 			container := c.container

@@ -33,6 +33,7 @@ var workloadQuota = quantities(map[corev1.ResourceName]string{
 	"services": "200", "services.nodeports": "10", "services.loadbalancers": "2",
 	"count/endpointslices.discovery.k8s.io": "1000", "count/ingresses.networking.k8s.io": "200",
 	"count/networkpolicies.networking.k8s.io": "500", "count/poddisruptionbudgets.policy": "200",
+	"count/httproutes.gateway.networking.k8s.io": "200",
 	"requests.cpu": "64", "requests.memory": "256Gi", "requests.storage": "1Ti", "requests.ephemeral-storage": "512Gi",
 })
 

@@ -2,51 +2,111 @@ package syncer
 
 import (
 	"context"
+	"errors"
+	"slices"
+	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
-// addCustomResources copies the custom resources that the operator lists. It starts on each kind once that can be listed in
-// both clusters.
+// A customKind copies the objects of one of the policy's custom resources, and the Secrets and ConfigMaps that go with them.
+type customKind struct {
+	rules infrav1.CustomResource
+	// objects has caches of its own, so that it starts only once the kind can be listed in both clusters.
+	objects    mirror[*unstructured.Unstructured]
+	companions companions
+	// follows maps the key of each object to those of the Secrets and ConfigMaps, on either side, that it is about.
+	follows sync.Map
+}
+
 func (s *syncer) addCustomResources(context.Context) error {
-	for _, listed := range s.Policy.CustomResources {
+	for i, rules := range s.Policy.CustomResources {
+		if slices.ContainsFunc(s.Policy.CustomResources[:i], func(r infrav1.CustomResource) bool { return r.Group == rules.Group && r.Kind == rules.Kind }) {
+			continue // the manager reports it
+		}
 		apart, err := s.withOwnCaches()
 		if err != nil {
 			return err
 		}
-		m := mirror[*unstructured.Unstructured]{
-			syncer: apart, kind: &unstructured.Unstructured{},
-			down: func(_ context.Context, copied, original *unstructured.Unstructured) error {
-				copyField(copied, original, "spec")
-				return nil
-			},
-			up: func(original, copied *unstructured.Unstructured) {
-				copyField(original, copied, "status")
-				// Each side counts its own generations.
-				if observed, found, _ := unstructured.NestedInt64(copied.Object, "status", "observedGeneration"); found {
-					generation := original.GetGeneration() - min(1, copied.GetGeneration()-observed)
-					_ = unstructured.SetNestedField(original.Object, generation, "status", "observedGeneration") // the status is a map
-				}
-			},
+		k := &customKind{rules: rules, companions: companions{tenant: s.tenant, super: s.super}}
+		k.objects = mirror[*unstructured.Unstructured]{syncer: apart, kind: &unstructured.Unstructured{}, down: k.down, up: k.up,
 			obsolete: func(copied, original *unstructured.Unstructured) bool {
 				return copied.GetAnnotations()[translate.UIDAnnotation] != "" && !translate.Copies(copied, original)
 			},
 		}
-		m.kind.SetGroupVersionKind(schema.GroupVersionKind(listed))
-		if err := firstError(apart.countCustom(m.kind), m.start(listed.Kind+"."+listed.Group, m.sync)); err != nil {
+		k.objects.kind.SetGroupVersionKind(rules.GroupVersionKind())
+		if err := firstError(apart.countOptional(k.objects.kind), k.objects.start(rules.Kind+"."+rules.Group, k.sync,
+			on[client.Object](s.tenant, &corev1.Secret{}, k.followers), on[client.Object](s.tenant, &corev1.ConfigMap{}, k.followers),
+			on[client.Object](s.super, &corev1.Secret{}, k.followers), on[client.Object](s.super, &corev1.ConfigMap{}, k.followers),
+		)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func copyField(to, from *unstructured.Unstructured, name string) {
-	if value, found := from.DeepCopy().Object[name]; found {
-		to.Object[name] = value
-	} else {
-		delete(to.Object, name)
+// down keeps the copy of an object whose change is refused, since the operator may keep data for it.
+func (k *customKind) down(_ context.Context, copied, original *unstructured.Unstructured) error {
+	translated, err := k.objects.Custom(k.rules, original)
+	if err != nil && copied.GetUID() != "" {
+		_ = k.objects.report(original, err) // a refusal is not tried again
+		return errStale
 	}
+	translate.SetField(copied, "spec", translated.Spec)
+	return err
+}
+
+func (k *customKind) up(original, copied *unstructured.Unstructured) {
+	translated, _ := k.objects.Custom(k.rules, original) // the names are there after a refusal too
+	translated.ShowStatus(original, copied)
+}
+
+func (k *customKind) sync(ctx context.Context, key client.ObjectKey) error {
+	original, copied, err := findWithCopy(ctx, k.objects.syncer, k.objects.kind, key)
+	if err != nil {
+		return err
+	}
+	if original == nil {
+		k.follows.Delete(key)
+		return k.objects.drop(ctx, copied)
+	}
+	translated, refusal := k.objects.Custom(k.rules, original)
+	k.follow(key, translated)
+	if err = k.objects.match(ctx, original, copied); errors.Is(err, errStale) {
+		return nil
+	}
+	if refusal != nil || copied == nil || !translate.Copies(copied, original) || copied.GetDeletionTimestamp() != nil {
+		return err // a new copy's event brings another pass
+	}
+	return firstError(err, k.objects.report(original, k.companions.sync(ctx, original, copied, translated)))
+}
+
+var errStale = errors.New("the copy stays as it is")
+
+func (k *customKind) follow(key client.ObjectKey, translated translate.Custom) {
+	var followed []client.ObjectKey
+	for _, names := range []map[string]string{translated.Secrets, translated.ConfigMaps, translated.Returned} {
+		for copyName, name := range names {
+			followed = append(followed, client.ObjectKey{Namespace: k.objects.Namespace, Name: copyName}, client.ObjectKey{Namespace: key.Namespace, Name: name})
+		}
+	}
+	if len(followed) > 0 {
+		k.follows.Store(key, followed)
+	} else {
+		k.follows.Delete(key)
+	}
+}
+
+func (k *customKind) followers(_ context.Context, changed client.Object) (keys []client.ObjectKey) {
+	for key, followed := range k.follows.Range {
+		if slices.Contains(followed.([]client.ObjectKey), client.ObjectKeyFromObject(changed)) {
+			keys = append(keys, key.(client.ObjectKey))
+		}
+	}
+	return keys
 }

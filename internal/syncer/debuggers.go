@@ -10,12 +10,12 @@ import (
 
 // addDebugger adds the pod's next ephemeral container to its copy. It adds one at a time: a refused one cannot be removed,
 // and must not hold up the next.
-func (s *syncer) addDebugger(ctx context.Context, pod, copied *corev1.Pod, nodeIP string) error {
+func (s *syncer) addDebugger(ctx context.Context, pod, copied *corev1.Pod, node *corev1.Node) error {
 	i := translate.NextDebugger(copied, pod)
 	if i < 0 {
 		return nil
 	}
-	podContext, err := s.podContext(ctx, pod, nodeIP)
+	podContext, err := s.podContext(ctx, pod, node)
 	if err != nil {
 		return err
 	}

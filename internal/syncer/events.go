@@ -86,6 +86,9 @@ func (s *syncer) tenantsMessage(ctx context.Context, event *corev1.Event, copied
 	if pod == nil || !translate.Copies(copied, pod) {
 		return "", firstError(err, errUnwanted)
 	}
+	if event.Type == corev1.EventTypeNormal && translate.AboutHelper(event.InvolvedObject) {
+		return "", errUnwanted
+	}
 	// The Secret of a pod's tokens comes a moment after the copy that owns it, and a quick kubelet warns of that.
 	if tokens := translate.TokensName(pod); event.Reason == "FailedMount" && strings.Contains(event.Message, tokens+`" not found`) {
 		if secret, err := objects.Find(ctx, &corev1.Secret{}, client.ObjectKey{Namespace: s.Namespace, Name: tokens}, s.super); secret != nil || err != nil {

@@ -2,18 +2,14 @@ package syncer
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/policy"
 	"github.com/capn-provider/capn/internal/syncer/translate"
 )
@@ -28,7 +24,6 @@ const (
 // addExcess tells the manager what the tenant has that its policy would not give it now. A tenant that is over a new budget
 // of bytes keeps what it used then, so that a lost pod can come back. That amount is stored, or each restart would raise it.
 func (s *syncer) addExcess(context.Context) error {
-	key := client.ObjectKey{Namespace: s.Namespace, Name: translate.ExcessReport}
 	return s.run("excess", 1, func(ctx context.Context, _ client.ObjectKey) error {
 		if !closed(s.ledger.complete) {
 			return requeueAfter(quotaInterval / 100)
@@ -38,24 +33,21 @@ func (s *syncer) addExcess(context.Context) error {
 			return err
 		}
 		var kept int64
-		report := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
-		if _, err := controllerutil.CreateOrUpdate(ctx, s.super, report, func() error {
-			kept = s.keptBytes(report)
-			problems, err := json.Marshal(append(s.bytesProblems(kept), s.podProblems(pods.Items)...))
-			metav1.SetMetaDataLabel(&report.ObjectMeta, infrav1.TenantLabel, s.TenantID)
-			report.Data = map[string]string{limitKey: fmt.Sprint(s.ledger.limit), keptKey: fmt.Sprint(kept), translate.ProblemsKey: string(problems)}
-			return err
+		if err := s.editReport(ctx, func(data map[string]string) error {
+			kept = s.keptBytes(data)
+			data[limitKey], data[keptKey] = fmt.Sprint(s.ledger.limit), fmt.Sprint(kept)
+			return setJSON(data, translate.ProblemsKey, append(s.bytesProblems(kept), s.podProblems(pods.Items)...))
 		}); err != nil {
 			return err
 		}
 		s.ledger.keep(kept)
 		return requeueAfter(quotaInterval)
-	}, atStart(key))
+	}, atStart(s.reportKey()))
 }
 
-func (s *syncer) keptBytes(report *corev1.ConfigMap) int64 {
-	if report.Data[limitKey] == fmt.Sprint(s.ledger.limit) {
-		kept, _ := strconv.ParseInt(report.Data[keptKey], 10, 64)
+func (s *syncer) keptBytes(report map[string]string) int64 {
+	if report[limitKey] == fmt.Sprint(s.ledger.limit) {
+		kept, _ := strconv.ParseInt(report[keptKey], 10, 64)
 		return kept
 	}
 	if used := s.ledger.used(); used > s.ledger.limit {
@@ -70,7 +62,7 @@ func (s *syncer) bytesProblems(kept int64) []policy.Problem {
 	}
 	return []policy.Problem{{Field: "workloads.syncer.storedBytes", Text: fmt.Sprintf(
 		"the tenant used about %s when the limit became %s, and may keep that much; when it uses less, the operator can delete ConfigMap %s/%s to take the rest back",
-		translate.Bytes(kept), translate.Bytes(s.ledger.limit), s.Namespace, translate.ExcessReport)}}
+		translate.Bytes(kept), translate.Bytes(s.ledger.limit), s.Namespace, translate.Report)}}
 }
 
 // podProblems names the running pods whose replacements will be treated differently.

@@ -11,6 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capn-provider/capn/internal/objects"
+	"github.com/capn-provider/capn/internal/syncer/offered"
+	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
 // addIngresses copies Ingresses, except those whose class the tenant has a controller for.
@@ -22,15 +24,17 @@ func (s *syncer) addIngresses(context.Context) error {
 			if err != nil {
 				return err
 			}
-			if own != nil {
+			if own != nil && !offered.Is(own) {
 				return errUnwanted
 			}
 			defaulted := copied.Spec.IngressClassName // the super cluster sets its default class only at creation
 			copied.Spec, err = s.Ingress(original)
+			translate.RecordClass(copied)
 			copied.Spec.IngressClassName = cmp.Or(copied.Spec.IngressClassName, defaulted)
 			return err
 		},
-		up: func(original, copied *networkingv1.Ingress) { original.Status = copied.Status },
+		obsolete: s.HasFormerClass,
+		up:       func(original, copied *networkingv1.Ingress) { original.Status = copied.Status },
 		// The operator may have given a host that the Ingress no longer has to another tenant.
 		withdraw: keepHostsOf,
 	}

@@ -69,13 +69,14 @@ func (s *syncer) count(kind client.Object) (*account, error) {
 	}, watch, atStart(client.ObjectKey{}))
 }
 
-// countCustom is count for a custom resource. One that the syncer cannot list does not hold up the other kinds.
-func (s *syncer) countCustom(kind *unstructured.Unstructured) error {
-	a, err := s.count(kind)
-	if err != nil {
+// countOptional is count for a kind that the super cluster may lack. One that the syncer cannot list does not hold up the others.
+func (s *syncer) countOptional(kind client.Object) error {
+	a, countErr := s.count(kind)
+	gvk, err := s.super.GroupVersionKindFor(kind)
+	if err := firstError(countErr, err); err != nil {
 		return err
 	}
-	gvk, started := kind.GroupVersionKind(), sync.OnceValue(time.Now)
+	started := sync.OnceValue(time.Now)
 	return s.run("await-"+strings.ToLower(gvk.GroupKind().String()), 1, func(ctx context.Context, _ client.ObjectKey) error {
 		if closed(a.listed) {
 			return nil

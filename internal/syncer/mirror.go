@@ -26,6 +26,8 @@ type mirror[T object] struct {
 	down func(ctx context.Context, copied, original T) error
 	// up, if set, gives the tenant's object the status of its copy.
 	up func(original, copied T)
+	// showsUnwanted has up called with an empty copy for an object that needs none.
+	showsUnwanted bool
 	// obsolete, if set, is true of a copy that no update could put right.
 	obsolete func(copied, original T) bool
 	// withdraw, if set, is for a copy whose update was refused. It takes away what the copy must not go on doing, and
@@ -61,6 +63,8 @@ func (m mirror[T]) match(ctx context.Context, original, copied T) error {
 	m.Stamp(desired, original)
 	err := m.down(ctx, desired, original)
 	switch {
+	case errors.Is(err, errUnwanted) && m.showsUnwanted:
+		return errors.Join(m.drop(ctx, copied), m.show(ctx, original, m.kind))
 	case errors.Is(err, errUnwanted):
 		return m.drop(ctx, copied)
 	case isRefusal(err):

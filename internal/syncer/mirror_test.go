@@ -9,7 +9,6 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capn-provider/capn/internal/syncer/translate"
@@ -74,17 +73,4 @@ func TestBudgetBecomesAPlainNumber(t *testing.T) {
 	tenant.setStatus(t, budget, `{desiredHealthy: 3}`)
 
 	super.await(t, copied, func(c *assert.CollectT) { require.Equal(c, 3, copied.Spec.MinAvailable.IntValue()) })
-}
-
-func TestCustomResourceHasItsSpecCopiedDownAndItsStatusUp(t *testing.T) {
-	widget := add[unstructured.Unstructured](t, newNamespace(t), `{apiVersion: example.com/v1, kind: Widget, metadata: {name: w}, spec: {size: small}}`)
-	copied := awaitCopy(t, widget)
-
-	tenant.patch(t, widget, `{spec: {size: large}}`)
-	super.await(t, copied, func(c *assert.CollectT) { require.Equal(c, widget.Object["spec"], copied.Object["spec"]) })
-	super.setStatus(t, copied, `{ready: true, observedGeneration: 2}`)
-	tenant.await(t, widget, func(c *assert.CollectT) { require.Equal(c, copied.Object["status"], widget.Object["status"]) })
-
-	tenant.remove(t, widget)
-	super.awaitGone(t, copied)
 }

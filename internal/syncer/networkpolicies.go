@@ -14,9 +14,15 @@ import (
 func (s *syncer) addNetworkPolicies(context.Context) error {
 	m := mirror[*networkingv1.NetworkPolicy]{syncer: s, kind: &networkingv1.NetworkPolicy{}}
 	m.down = func(ctx context.Context, copied, original *networkingv1.NetworkPolicy) error {
-		namespaces, err := s.namespaces(ctx)
+		namespaces, namespacesErr := s.namespaces(ctx)
+		given, err := s.offers.current(ctx)
 		copied.Spec = s.NetworkPolicy(original.Namespace, original.Spec, namespaces)
-		return err
+		for _, rule := range original.Spec.Egress {
+			for _, allowed := range given.EgressWithin(rule) {
+				copied.Spec.Egress = append(copied.Spec.Egress, *allowed.DeepCopy())
+			}
+		}
+		return firstError(namespacesErr, err)
 	}
 	// A rule may allow what the tenant or the operator no longer does.
 	m.withdraw = func(copied, desired *networkingv1.NetworkPolicy) {
@@ -25,7 +31,13 @@ func (s *syncer) addNetworkPolicies(context.Context) error {
 	all := func(ctx context.Context, _ *corev1.Namespace) []client.ObjectKey {
 		return s.keys(ctx, &networkingv1.NetworkPolicyList{})
 	}
-	return m.start("networkpolicies", m.sync, on(s.tenant, &corev1.Namespace{}, all))
+	onOffers := func(ctx context.Context, secret *corev1.Secret) []client.ObjectKey {
+		if secret.Name != s.offers.key.Name {
+			return nil
+		}
+		return all(ctx, nil)
+	}
+	return m.start("networkpolicies", m.sync, on(s.tenant, &corev1.Namespace{}, all), on(s.super, &corev1.Secret{}, onOffers))
 }
 
 // isolate labels a pod's copy with the directions in which the tenant's policies select the pod.

@@ -1,6 +1,7 @@
 package syncer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -12,7 +13,6 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/objects"
 	"github.com/capn-provider/capn/internal/syncer/translate"
 )
@@ -34,7 +34,9 @@ func (s *syncer) addPods(ctx context.Context) error {
 		return s.keys(ctx, &corev1.PodList{}, client.InNamespace(policy.Namespace))
 	}
 	return firstError(
-		index(ctx, s.tenant, &corev1.Pod{}, byNode, func(pod *corev1.Pod) []string { return []string{pod.Spec.NodeName} }),
+		index(ctx, s.tenant, &corev1.Pod{}, byNode, func(pod *corev1.Pod) []string {
+			return []string{cmp.Or(pod.Spec.NodeName, translate.DaemonsNode(pod))}
+		}),
 		s.run("pods", podWorkers, s.syncPod, on(s.tenant, &corev1.Pod{}, itself), on(s.super, &corev1.Pod{}, origin),
 			on(s.tenant, &corev1.Node{}, onNode), on(s.tenant, &networkingv1.NetworkPolicy{}, inNamespace)))
 }
@@ -48,27 +50,27 @@ func (s *syncer) syncPod(ctx context.Context, key client.ObjectKey) error {
 		return s.deletePodCopy(ctx, copied, copied.DeletionGracePeriodSeconds)
 	case copied != nil && (pod == nil || !translate.Copies(copied, pod)):
 		return s.deletePodCopy(ctx, copied, copied.Spec.TerminationGracePeriodSeconds)
-	case pod == nil || pod.Spec.NodeName == "" || metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey):
+	case pod == nil || metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey):
 		return nil
+	case pod.Spec.NodeName == "":
+		return daemons{s.tenant}.bind(ctx, pod)
 	}
 	node, err := objects.Find(ctx, &corev1.Node{}, client.ObjectKey{Name: pod.Spec.NodeName}, s.tenant)
 	switch {
 	case err != nil:
 		return err
 	case copied != nil:
-		return s.syncPodWithCopy(ctx, pod, copied, nodeIP(node))
+		return s.syncPodWithCopy(ctx, pod, copied, node)
 	case node == nil && pod.Status.StartTime != nil: // it ran on a Node that a restore has removed
-	case !isWorker(node):
+	case !translate.Runs(node, pod):
 		return nil
 	case pod.DeletionTimestamp == nil && translate.Ended(pod):
 		return s.removeIfReplaced(ctx, pod)
 	case pod.DeletionTimestamp == nil && pod.Status.StartTime == nil:
-		return s.createPodCopy(ctx, pod, nodeIP(node))
+		return s.createPodCopy(ctx, pod, node)
 	}
 	return s.endPod(ctx, pod)
 }
-
-func isWorker(node *corev1.Node) bool { return node != nil && node.Labels[infrav1.WorkerLabel] != "" }
 
 // anyOnWorker reports whether one of the pods has a copy, or is bound to a worker and is to get one.
 func (s *syncer) anyOnWorker(ctx context.Context, pods []corev1.Pod) (bool, error) {
@@ -77,7 +79,7 @@ func (s *syncer) anyOnWorker(ctx context.Context, pods []corev1.Pod) (bool, erro
 		node, err := objects.Find(ctx, &corev1.Node{}, client.ObjectKey{Name: pod.Spec.NodeName}, s.tenant)
 		if err != nil {
 			return false, err
-		} else if isWorker(node) && !translate.Ended(pod) && !metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey) {
+		} else if translate.Runs(node, pod) && !translate.Ended(pod) && !metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey) {
 			return true, nil
 		}
 		copied, err := objects.Find(ctx, &corev1.Pod{}, s.copyKey(client.ObjectKeyFromObject(pod)), s.super)
@@ -109,10 +111,10 @@ func nodeIP(node *corev1.Node) string {
 
 // createPodCopy creates the copy of a pod. It leaves a refused pod Pending: failing it would make its controller create
 // others without end.
-func (s *syncer) createPodCopy(ctx context.Context, pod *corev1.Pod, nodeIP string) error {
+func (s *syncer) createPodCopy(ctx context.Context, pod *corev1.Pod, node *corev1.Node) error {
 	s.creating.Add(1)
 	defer s.creating.Add(-1)
-	podContext, err := s.podContext(ctx, pod, nodeIP)
+	podContext, err := s.podContext(ctx, pod, node)
 	if errors.Is(err, errNoDNS) {
 		message := err.Error()
 		if err := s.tenant.updateStatus(ctx, pod, func() { translate.ShowWaiting(pod, "WaitingForDNS", message) }); err != nil {
@@ -130,6 +132,12 @@ func (s *syncer) createPodCopy(ctx context.Context, pod *corev1.Pod, nodeIP stri
 		isolateErr := s.isolate(ctx, copied, pod)
 		copyErr := s.copyConfigMapsAndSecrets(ctx, pod)
 		err = firstError(isolateErr, copyErr)
+	}
+	if err == nil && copied.Spec.HostnameOverride != nil { // an API server drops the fields of a feature that it lacks
+		trial := clone(copied)
+		if err = client.IgnoreAlreadyExists(s.super.Create(ctx, trial, client.DryRunAll)); err == nil && trial.Spec.HostnameOverride == nil {
+			err = translate.ErrNoHostnameOverride
+		}
 	}
 	if err == nil {
 		err = s.super.create(ctx, copied)
@@ -155,9 +163,9 @@ func (s *syncer) copyConfigMapsAndSecrets(ctx context.Context, pod *corev1.Pod) 
 }
 
 // syncPodWithCopy shows a copy's status on its pod, and passes the pod's changes and its deletion on to the copy.
-func (s *syncer) syncPodWithCopy(ctx context.Context, pod, copied *corev1.Pod, nodeIP string) error {
+func (s *syncer) syncPodWithCopy(ctx context.Context, pod, copied *corev1.Pod, node *corev1.Node) error {
 	if !translate.Ended(pod) {
-		if err := s.tenant.updateStatus(ctx, pod, func() { translate.ShowStatus(pod, copied, nodeIP) }); err != nil {
+		if err := s.tenant.updateStatus(ctx, pod, func() { translate.ShowStatus(pod, copied, nodeIP(node)) }); err != nil {
 			return err
 		}
 	}
@@ -181,7 +189,7 @@ func (s *syncer) syncPodWithCopy(ctx context.Context, pod, copied *corev1.Pod, n
 	}
 	err := s.super.updateStatus(ctx, copied, func() { translate.PassGates(copied, pod) })
 	if err == nil {
-		err = s.addDebugger(ctx, pod, copied, nodeIP)
+		err = s.addDebugger(ctx, pod, copied, node)
 	}
 	return firstError(s.report(pod, err), s.report(pod, updateErr), resizeErr)
 }

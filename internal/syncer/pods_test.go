@@ -60,6 +60,32 @@ func TestPodOfAControlPlaneNodeDoesNotRun(t *testing.T) {
 	consistently(func() { require.True(t, super.absent(copyOf(pod))) })
 }
 
+func TestDaemonSetsPodRunsOnAControlPlaneNode(t *testing.T) {
+	namespace := newNamespace(t)
+	daemon := func(name, node, more string) *corev1.Pod {
+		return add[corev1.Pod](t, namespace, `{metadata: {name: `+name+`, ownerReferences: [{apiVersion: apps/v1, kind: DaemonSet, name: d, uid: u, controller: true}]},
+			spec: {containers: [{name: c, image: a}], `+more+` affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {
+			nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: [`+node+`]}]}]}}}}}`)
+	}
+
+	admitted := daemon("admitted", "control-plane", "")
+	assert.Equal(t, "control-plane", admitted.Spec.NodeName)
+	awaitCopy(t, admitted)
+	assert.Empty(t, daemon("scheduled", "worker", "").Spec.NodeName, "that is the scheduler's business")
+
+	gated := daemon("gated", "control-plane", "schedulingGates: [{name: example.com/wait}],")
+	assert.Empty(t, gated.Spec.NodeName)
+	tenant.patch(t, gated, `{spec: {schedulingGates: null}}`)
+	awaitCopy(t, gated)
+}
+
+func TestFullNameAsHostnameIsRefusedWhereItWouldBeDropped(t *testing.T) {
+	pod := addPod(t, newNamespace(t), "subdomain: ring, setHostnameAsFQDN: true")
+
+	awaitEvent(t, pod, "feature HostnameOverride")
+	assert.True(t, super.absent(copyOf(pod)))
+}
+
 func TestLostCopyIsAnEvictionAndRunsNoSecondTime(t *testing.T) {
 	pod := addPod(t, newNamespace(t), "")
 	copied := start(t, pod, "10.1.0.2")

@@ -2,6 +2,7 @@ package syncer
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -61,6 +62,7 @@ func load() (options Options, err error) {
 		HealthProbeBindAddress: fmt.Sprintf(":%d", names.SyncerHealthPort),
 		WebhookServer: webhook.NewServer(webhook.Options{
 			Port: names.SyncerPort, CertDir: agentconfig.CertDir, CertName: translate.ServerCert + ".crt", KeyName: translate.ServerCert + ".key",
+			TLSOpts: []func(*tls.Config){func(config *tls.Config) { config.ClientAuth = tls.RequestClientCert }}, // for the metrics API
 		}),
 	}
 	return options, nil

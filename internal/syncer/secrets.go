@@ -35,7 +35,7 @@ func (s *syncer) addSecrets(ctx context.Context) error {
 	m := mirror[*corev1.Secret]{
 		syncer: s, kind: &corev1.Secret{},
 		down: func(ctx context.Context, copied, original *corev1.Secret) error {
-			copied.Type, copied.Data = copyType(original), original.Data
+			copied.Type, copied.Data = translate.SecretType(original), original.Data
 			if err := s.usedByPod(ctx, bySecret, original); !errors.Is(err, errUnwanted) {
 				return err
 			}
@@ -46,21 +46,11 @@ func (s *syncer) addSecrets(ctx context.Context) error {
 			}
 			return err
 		},
-		obsolete: func(copied, original *corev1.Secret) bool { return copied.Type != copyType(original) },
+		obsolete: func(copied, original *corev1.Secret) bool { return copied.Type != translate.SecretType(original) },
 	}
 	s.secrets = m.sync
 	return firstError(
 		index(ctx, s.tenant, &corev1.Pod{}, bySecret, secretsOf),
 		index(ctx, s.tenant, &networkingv1.Ingress{}, bySecret, certificatesOf),
 		m.start("secrets", m.sync, on(s.tenant, &corev1.Pod{}, inSameNamespace(secretsOf)), on(s.tenant, &networkingv1.Ingress{}, inSameNamespace(certificatesOf))))
-}
-
-// copyType returns the type of a Secret's copy, which is never one that the super cluster would act on. The super cluster
-// would fill a service account's Secret with a token of its own.
-func copyType(secret *corev1.Secret) corev1.SecretType {
-	switch secret.Type {
-	case corev1.SecretTypeDockercfg, corev1.SecretTypeDockerConfigJson, corev1.SecretTypeTLS:
-		return secret.Type
-	}
-	return corev1.SecretTypeOpaque
 }

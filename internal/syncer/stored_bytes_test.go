@@ -30,7 +30,7 @@ func withStoredBytes(limit string) func(*syncer.Options) {
 }
 
 func excessReport() *corev1.ConfigMap {
-	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: config.Namespace, Name: translate.ExcessReport}}
+	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: config.Namespace, Name: translate.Report}}
 }
 
 // useUpBudget starts a syncer whose tenant has no room left.

@@ -15,9 +15,11 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -50,13 +52,17 @@ const (
 )
 
 var config = translate.Config{
-	TenantID: "suite", Namespace: "workloads", NamespaceUID: "1", APIAddress: apiAddress,
+	TenantID: "suite", Namespace: "workloads", NamespaceUID: "1", HostNamespace: "host", Helper: translate.Helper{Image: "example.com/capn"}, APIAddress: apiAddress,
 	DNS:            translate.DNS{Domain: "tenant.example", Image: "example.com/coredns"},
 	StorageClasses: []storagev1.StorageClass{{ObjectMeta: metav1.ObjectMeta{Name: "offered"}, Provisioner: translate.Provisioner}},
 	Policy: policy.New("suite", infrav1.PolicyRules{Workloads: infrav1.WorkloadPolicy{
 		EndpointRanges: []string{"198.51.100.0/24"}, IngressDomains: []string{"apps.example.com"},
-		CustomResources: []metav1.GroupVersionKind{
-			{Group: "example.com", Version: "v1", Kind: "Widget"},
+		CustomResources: []infrav1.CustomResource{
+			{
+				Group: "example.com", Version: "v1", Kind: "Widget", HostNames: []infrav1.FieldPath{"spec.hosts"},
+				References:      []infrav1.FieldReference{{Path: "spec.parts.secret", Kind: "Secret"}, {Path: "spec.parts.settings", Kind: "ConfigMap"}},
+				ReturnedSecrets: []infrav1.ReturnedSecret{{Path: "spec.into"}, {Suffix: new("-login")}},
+			},
 			// These two must stop no other kind. The syncer may not list the second.
 			{Group: "example.com", Version: "v1", Kind: "Undefined"}, {Group: "coordination.k8s.io", Version: "v1", Kind: "Lease"},
 		},
@@ -71,6 +77,7 @@ type site struct {
 func TestMain(m *testing.M) {
 	t := testenv.Main{}
 	ctrl.SetLogger(logr.Discard())
+	require.NoError(t, apiextensionsv1.AddToScheme(scheme.Scheme))
 	for s, manifests := range map[*site][]string{
 		tenant: {"testdata/widgets.yaml", "testdata/tenant.yaml"},
 		super:  {"testdata/widgets.yaml", testenv.Path("config/workloads/roles.yaml"), testenv.Path("config/workloads/priorities.yaml"), "testdata/super.yaml"},
@@ -111,8 +118,10 @@ func startSyncer(t require.TestingT, change func(*syncer.Options)) {
 	stopSyncer()
 	limited := rest.CopyConfig(super.config)
 	limited.Impersonate.UserName = "syncer"
+	asSyncer := rest.CopyConfig(tenant.config)
+	asSyncer.Impersonate = rest.ImpersonationConfig{UserName: "capn-syncer", Groups: []string{"system:masters"}}
 	options := syncer.Options{
-		Config: config, Tenant: tenant.config, Super: limited, Reservation: reservation, Handover: time.Hour,
+		Config: config, Tenant: asSyncer, Super: limited, Reservation: reservation, Handover: time.Hour,
 		AdmissionURL: admissionURL(), AdmissionCA: serving.LocalServingCAData,
 		Manager: ctrl.Options{
 			HealthProbeBindAddress: probeAddress,

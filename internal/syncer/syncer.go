@@ -11,15 +11,21 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
+	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/capn-provider/capn/internal/offer"
 	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
@@ -46,6 +52,8 @@ type side struct {
 	client.Client
 	apiReader client.Reader
 	cache     cache.Cache
+	// unmetered writes what takes no room, and so is not for the ledger to count.
+	unmetered client.Writer
 }
 
 type syncer struct {
@@ -54,6 +62,7 @@ type syncer struct {
 	manager       ctrl.Manager
 	events        events.EventRecorder
 	ledger        *ledger
+	offers        *offers
 
 	// configMaps and secrets are the jobs that bring one copy up to date.
 	configMaps, secrets job
@@ -67,10 +76,11 @@ func Setup(ctx context.Context, options Options) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.offers = &offers{super: s.super, key: client.ObjectKey{Namespace: s.Namespace, Name: offer.Secret}}
 	for _, add := range []func(context.Context) error{
 		s.addLedger, s.addPods, s.addTokens, s.addConfigMaps, s.addVariables, s.addSecrets, s.addClaims, s.addVolumes, s.addStorageClasses, s.addBudgets,
 		s.addServices, s.addAdmission, s.addAPIService, s.addEndpointSlices, s.addIngresses, s.addNetworkPolicies, s.addDNS,
-		s.addRuntimeClasses, s.addCustomResources, s.addEvents, s.addQuota, s.addExcess,
+		s.addNodePorts, s.addRuntimeClasses, s.addOffers, s.addHTTPRoutes, s.addCustomResources, s.addMetrics, s.addEvents, s.addQuota, s.addExcess,
 	} {
 		if err := add(ctx); err != nil {
 			return nil, fmt.Errorf("setting up the syncer: %w", err)
@@ -81,6 +91,11 @@ func Setup(ctx context.Context, options Options) (ctrl.Manager, error) {
 
 func connect(options Options) (*syncer, error) {
 	managerOptions := options.Manager
+	managerOptions.Scheme = runtime.NewScheme()
+	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, apiregistrationv1.AddToScheme, gatewayv1.Install)
+	if err := kinds.AddToScheme(managerOptions.Scheme); err != nil {
+		return nil, err
+	}
 	managerOptions.Metrics.BindAddress, managerOptions.Controller.SkipNameValidation = "0", new(true)
 	manager, err := ctrl.NewManager(options.Tenant, managerOptions)
 	if err != nil {
@@ -96,11 +111,13 @@ func connect(options Options) (*syncer, error) {
 func (s *syncer) withOwnCaches() (*syncer, error) {
 	open := func(config *rest.Config, options cache.Options) (side, error) {
 		options.DefaultTransform = cache.TransformStripManagedFields()
-		c, err := cluster.New(config, func(o *cluster.Options) { o.Cache, o.Client.Cache = options, &client.CacheOptions{Unstructured: true} })
+		c, err := cluster.New(config, func(o *cluster.Options) {
+			o.Scheme, o.Cache, o.Client.Cache = s.manager.GetScheme(), options, &client.CacheOptions{Unstructured: true}
+		})
 		if err != nil {
 			return side{}, fmt.Errorf("connecting to %s: %w", config.Host, err)
 		}
-		return side{c.GetClient(), c.GetAPIReader(), c.GetCache()}, s.manager.Add(c)
+		return side{c.GetClient(), c.GetAPIReader(), c.GetCache(), c.GetClient()}, s.manager.Add(c)
 	}
 	tenant, tenantErr := open(s.Tenant, cache.Options{ByObject: map[client.Object]cache.ByObject{
 		&corev1.Secret{}: {Field: fields.OneTermNotEqualSelector("type", "helm.sh/release.v1")}, // large, and of no use to a pod

@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capn-provider/capn/internal/names"
@@ -73,15 +72,14 @@ func ownedBy(node *corev1.Node) []metav1.OwnerReference {
 
 // syncNodeStatus updates the Node's status. It writes only on a change: the Lease is the heartbeat.
 func (v *VirtualNode) syncNodeStatus(ctx context.Context, node *corev1.Node, down []string, now time.Time) (bool, error) {
-	before := node.Status.DeepCopy()
+	before := node.DeepCopy()
 	status := &node.Status
-	status.Capacity = corev1.ResourceList{corev1.ResourcePods: resource.MustParse("0")}
+	v.setCapacity(node)
 	noPressure, ready := "a virtual node runs no workloads", corev1.NodeCondition{Reason: "ComponentsReady", Message: "all control plane components are ready"}
-	if worker := v.Config.Worker; worker != nil {
-		status.Capacity = worker.Capacity
+	if v.Config.Worker != nil {
 		noPressure, ready = "the pods run on the super cluster's nodes", corev1.NodeCondition{Reason: "AgentRunning", Message: "the vn-agent is running"}
 	}
-	ready.Type, ready.Status, status.Allocatable = corev1.NodeReady, corev1.ConditionTrue, status.Capacity
+	ready.Type, ready.Status = corev1.NodeReady, corev1.ConditionTrue
 	status.DaemonEndpoints.KubeletEndpoint.Port = names.AgentPort
 	status.NodeInfo = corev1.NodeSystemInfo{
 		KubeletVersion: v.Config.Node.Version, OperatingSystem: runtime.GOOS, Architecture: runtime.GOARCH, OSImage: "capn virtual node",
@@ -106,7 +104,7 @@ func (v *VirtualNode) syncNodeStatus(ctx context.Context, node *corev1.Node, dow
 		}, now)
 	}
 
-	if apiequality.Semantic.DeepEqual(before, status) {
+	if apiequality.Semantic.DeepEqual(before, node) {
 		return false, nil
 	}
 	if _, err := v.Tenant.CoreV1().Nodes().UpdateStatus(ctx, node, metav1.UpdateOptions{}); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,6 +16,7 @@ import (
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/agentconfig"
 	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
 // ErrNotShadow means that a pod is not one of this node's shadow pods.
@@ -39,6 +41,11 @@ func (v *VirtualNode) Component(ctx context.Context, name types.NamespacedName) 
 		}
 	}
 	return agentconfig.Component{}, fmt.Errorf("pod %s: %w", name, ErrNotShadow)
+}
+
+// HasShadowName reports whether one of this node's shadow pods has the name.
+func (v *VirtualNode) HasShadowName(name types.NamespacedName) bool {
+	return slices.ContainsFunc(v.Config.Components, func(c agentconfig.Component) bool { return v.shadowName(c) == name })
 }
 
 func (v *VirtualNode) shadowName(component agentconfig.Component) types.NamespacedName {
@@ -79,9 +86,9 @@ func (v *VirtualNode) syncPods(ctx context.Context, node *corev1.Node, container
 		delete(pods, name)
 	}
 	// Other pods that were bound here stay Pending: a Deployment would replace failed ones without end.
-	// But their deletion waits for a kubelet's word.
+	// But their deletion waits for a kubelet's word. The syncer gives that for the pods that it runs.
 	for _, pod := range pods {
-		if !pod.DeletionTimestamp.IsZero() {
+		if !pod.DeletionTimestamp.IsZero() && (v.Config.DaemonNamespace == "" || !translate.IsDaemon(pod)) {
 			errs = append(errs, v.deletePod(ctx, pod))
 		}
 	}

@@ -1,6 +1,7 @@
 package vnode_test
 
 import (
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -9,12 +10,15 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/agentconfig"
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/names"
+	"github.com/capn-provider/capn/internal/syncer/translate"
 	"github.com/capn-provider/capn/internal/testenv"
 	"github.com/capn-provider/capn/internal/vnode"
 	"github.com/capn-provider/capn/internal/vnode/vnodetest"
@@ -162,6 +166,22 @@ func TestBoundPodStaysPendingAndCanBeDeleted(t *testing.T) {
 	node.MustSync(t, time.Now())
 	_, err = pods.Get(t.Context(), node.Name, metav1.GetOptions{})
 	assert.True(t, apierrors.IsNotFound(err))
+}
+
+func TestWorkerKeepsAnExtendedResourceThatOthersAdvertise(t *testing.T) {
+	node := cluster.NewNode(t)
+	node.Config.Worker = &agentconfig.Worker{Capacity: corev1.ResourceList{"pods": resource.MustParse("9"), "example.com/gpu": resource.MustParse("1")}}
+	nodes := cluster.Admin.CoreV1().Nodes()
+	_, err := nodes.PatchStatus(t.Context(), node.Name, []byte(`{"status": {"capacity": {"cpu": "99", "example.com/seat": "2"}}}`))
+	require.NoError(t, err)
+
+	node.MustSync(t, time.Now())
+
+	stored, err := nodes.Get(t.Context(), node.Name, metav1.GetOptions{})
+	require.NoError(t, err)
+	assert.ElementsMatch(t, []corev1.ResourceName{"pods", "example.com/gpu", "example.com/seat"}, slices.Collect(maps.Keys(stored.Status.Allocatable)))
+	assert.Equal(t, []corev1.ResourceName{"example.com/seat"}, translate.TenantsResources(stored))
+	assert.True(t, node.MustSync(t, time.Now()))
 }
 
 func TestHealthChecksOnlyShowsNothingInside(t *testing.T) {

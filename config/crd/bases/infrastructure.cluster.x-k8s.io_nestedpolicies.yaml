@@ -1043,19 +1043,92 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   customResources:
-                    description: customResources are namespaced kinds whose spec is
-                      copied to the super cluster, and whose status is copied back.
+                    description: |-
+                      customResources are namespaced kinds whose spec is copied to the super cluster, and whose status is copied back.
+                      Each tenant gets their CustomResourceDefinitions.
                     items:
-                      description: |-
-                        GroupVersionKind unambiguously identifies a kind.  It doesn't anonymously include GroupVersion
-                        to avoid automatic coercion.  It doesn't use a GroupVersion to avoid custom marshalling
+                      description: CustomResource is a kind whose objects an operator
+                        in the super cluster serves for tenants.
                       properties:
                         group:
+                          description: group is the kind's API group, such as cert-manager.io.
                           maxLength: 253
                           type: string
+                        hostNames:
+                          description: hostNames are the fields whose values must
+                            be within ingressDomains.
+                          items:
+                            description: |-
+                              FieldPath is the names of nested fields with dots between them, such as spec.issuerRef.name. Where a field is a list,
+                              the path leads into each of its items.
+                            maxLength: 253
+                            pattern: ^spec(\.[-_A-Za-z0-9]+)+$
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
                         kind:
+                          description: kind is its name, such as Certificate.
+                          maxLength: 63
                           type: string
+                        references:
+                          description: references are the fields that name other objects
+                            of the same namespace. In the super cluster they name
+                            the copies.
+                          items:
+                            description: FieldReference is a field that names another
+                              object.
+                            properties:
+                              kind:
+                                description: |-
+                                  kind is that of the named object. A Secret or a ConfigMap is copied along. Namespace is for a field that may only name
+                                  the object's own namespace. Any other kind must be one that is synced, such as Service or another custom resource.
+                                maxLength: 63
+                                pattern: ^[A-Z][A-Za-z0-9]*$
+                                type: string
+                              path:
+                                description: path leads to the field.
+                                maxLength: 253
+                                pattern: ^spec(\.[-_A-Za-z0-9]+)+$
+                                type: string
+                            required:
+                            - kind
+                            - path
+                            type: object
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        returnedSecrets:
+                          description: returnedSecrets are the Secrets that the operator
+                            makes for an object. Each is copied to the object's namespace
+                            in the tenant.
+                          items:
+                            description: ReturnedSecret says how the operator of a
+                              custom resource names a Secret that it makes.
+                            properties:
+                              path:
+                                description: path leads to the field in which the
+                                  object names the Secret.
+                                maxLength: 253
+                                pattern: ^spec(\.[-_A-Za-z0-9]+)+$
+                                type: string
+                              suffix:
+                                description: suffix is for a Secret whose name is
+                                  the object's own followed by this text, which may
+                                  be empty.
+                                maxLength: 63
+                                pattern: ^([-.a-z0-9]*[a-z0-9])?$
+                                type: string
+                            type: object
+                            x-kubernetes-validations:
+                            - message: give either path or suffix
+                              rule: has(self.path) != has(self.suffix)
+                          maxItems: 8
+                          type: array
+                          x-kubernetes-list-type: atomic
                         version:
+                          description: version is the one version that tenants use.
+                          maxLength: 63
                           type: string
                       required:
                       - group
@@ -1376,14 +1449,15 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   ingressClassName:
-                    description: ingressClassName is the class of every Ingress. The
-                      default is the super cluster's.
+                    description: ingressClassName is the class of every Ingress that
+                      names no offered class. The default is the super cluster's.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                     type: string
                   ingressDomains:
-                    description: ingressDomains hold the host names that an Ingress
-                      may claim. They may contain {tenantID}, {namespace} and {name}.
+                    description: ingressDomains hold the host names that an Ingress,
+                      an HTTPRoute or a custom resource may claim. They may contain
+                      {tenantID}, {namespace} and {name}.
                     items:
                       maxLength: 253
                       type: string
@@ -1602,6 +1676,58 @@ spec:
                     maxLength: 32
                     pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h))+$
                     type: string
+                  offers:
+                    description: offers are objects of the super cluster that each
+                      tenant gets a read-only copy of.
+                    items:
+                      description: Offer names an object of the super cluster that
+                        appears in tenants.
+                      properties:
+                        kind:
+                          description: kind is Secret, ConfigMap, Service, IngressClass
+                            or Gateway.
+                          enum:
+                          - Secret
+                          - ConfigMap
+                          - Service
+                          - IngressClass
+                          - Gateway
+                          type: string
+                        name:
+                          description: name is the object's in the super cluster.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          type: string
+                        namespace:
+                          description: namespace is the object's in the super cluster.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        tenantName:
+                          description: tenantName is the copy's name in the tenant.
+                            The default is name.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          type: string
+                        tenantNamespace:
+                          description: tenantNamespace is the copy's namespace in
+                            the tenant, which is created if it is missing. The default
+                            is namespace.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: give a namespace for every kind but IngressClass
+                        rule: has(self.__namespace__) == (self.kind != 'IngressClass')
+                      - message: an IngressClass has no namespace; remove tenantNamespace
+                        rule: '!has(self.tenantNamespace) || self.kind != ''IngressClass'''
+                    maxItems: 128
+                    type: array
+                    x-kubernetes-list-type: atomic
                   placement:
                     description: placement is given to every pod. The built-in priorityClassName
                       is capn-workload.

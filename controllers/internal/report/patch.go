@@ -19,7 +19,7 @@ import (
 // ownedConditions are those that an object's own controller sets. The repair and maintenance controllers set others.
 var ownedConditions = patch.WithOwnedConditions{Conditions: []string{
 	infrav1.ReadyCondition, infrav1.SettingsHonouredCondition, infrav1.EndpointReadyCondition, infrav1.MovableCondition, infrav1.SyncerReadyCondition,
-	infrav1.WorkersCanJoinCondition, infrav1.VolumesRestoredCondition, clusterv1.PausedCondition,
+	infrav1.OffersSyncedCondition, infrav1.WorkersCanJoinCondition, infrav1.VolumesRestoredCondition, clusterv1.PausedCondition,
 }}
 
 // PatchAfter calls work, and then writes all that it has changed in the object, also if it failed. It accepts that the

@@ -18,6 +18,7 @@ import (
 	"github.com/capn-provider/capn/internal/etcd/backup"
 	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/move"
+	"github.com/capn-provider/capn/internal/offer"
 	"github.com/capn-provider/capn/internal/supercluster"
 )
 
@@ -53,7 +54,9 @@ type Provider struct {
 
 	// Transfers copy the volumes of the tenants that are moving into this cluster.
 	Transfers move.Jobs
-	// NestedClusterQueue asks for a NestedCluster's reconciliation when a transfer or a connection has news.
+	// Offers holds what the policies offer to tenants with virtual workers.
+	Offers offer.Watcher
+	// NestedClusterQueue asks for a NestedCluster's reconciliation when a transfer, a connection or an offer has news.
 	NestedClusterQueue watch.Trigger
 
 	locks  sync.Map

@@ -10,6 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capn-provider/capn/internal/objects"
+	"github.com/capn-provider/capn/internal/pullsecret"
+	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
 // FindSecret returns a Secret in the NestedCluster's namespace, or nil.
@@ -62,6 +64,26 @@ func CopyOperatorPullSecrets(ctx context.Context, s *Tenant) error {
 		}
 	}
 	return nil
+}
+
+// EnsureHelperImage lets the tenant's workloads pull the provider's image, which some need for an init container. They get
+// the operator's credentials for that repository alone.
+func EnsureHelperImage(ctx context.Context, s *Tenant) (translate.Helper, error) {
+	var sources []*corev1.Secret
+	for _, key := range operatorPullSecrets(s) {
+		secret, err := objects.Find(ctx, &corev1.Secret{}, key, s.APIReader)
+		if err != nil {
+			return translate.Helper{}, err
+		}
+		if IsPullSecret(secret) {
+			sources = append(sources, secret)
+		}
+	}
+	config := pullsecret.ForImage(s.AgentImage, sources)
+	if config == nil {
+		return translate.Helper{Image: s.AgentImage}, nil
+	}
+	return translate.Helper{Image: s.AgentImage, Private: true}, s.Workloads().EnsureHelperPullSecret(ctx, config)
 }
 
 // IsPullSecret reports whether the Secret exists and holds registry credentials.

@@ -34,7 +34,7 @@ type Server struct {
 	super         kubernetes.Interface
 	superConfig   *rest.Config
 
-	// These are a worker's.
+	// These are for a node that has workloads.
 	upgrader http.RoundTripper
 	meter    meter
 }
@@ -58,27 +58,41 @@ func NewServer(node *vnode.VirtualNode, tenantCA *x509.CertPool, super *rest.Con
 		super:         superClient,
 		superConfig:   super,
 	}
-	if err := errors.Join(authorizerErr, clientErr); err != nil || node.Config.Worker == nil {
+	config := rest.CopyConfig(super)
+	config.NextProtos = []string{"http/1.1"} // HTTP/2 has no upgrade
+	var upgraderErr error
+	s.upgrader, upgraderErr = rest.TransportFor(config)
+	if err := errors.Join(authorizerErr, clientErr, upgraderErr); err != nil || node.Config.Worker == nil {
 		return s, err
 	}
-	return s, s.prepareWorker()
+	return s, s.acceptTokens()
 }
 
 // Handler routes the kubelet's paths.
 func (s *Server) Handler() http.Handler {
 	mux := http.NewServeMux()
-	inside, portForward := s.inside, s.shadow(s.portForward)
+	inside := func(next targetHandler) http.HandlerFunc { return s.byPod(s.inside(next), s.workload(next)) }
 	if s.node.Config.Worker != nil {
-		inside, portForward = s.workload, s.workload(s.relayPortForward)
 		mux.Handle("GET /metrics/resource", s.guard("get", "metrics", s.resourceMetrics))
 	}
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, "ok") })
 	mux.Handle("GET /containerLogs/{namespace}/{pod}/{container}", s.guard("get", "proxy", inside(s.logs)))
 	// A WebSocket starts with GET, but read access must not open a stream.
-	mux.Handle("/exec/{namespace}/{pod}/{container}", s.guard("create", "proxy", inside(s.unlessSharedKey(s.exec))))
+	mux.Handle("/exec/{namespace}/{pod}/{container}", s.guard("create", "proxy", s.byPod(s.inside(s.unlessSharedKey(s.exec)), s.workload(s.exec))))
 	mux.Handle("/attach/{namespace}/{pod}/{container}", s.guard("create", "proxy", inside(s.attach)))
-	mux.Handle("/portForward/{namespace}/{pod}", s.guard("create", "proxy", portForward))
+	mux.Handle("/portForward/{namespace}/{pod}", s.guard("create", "proxy", s.byPod(s.shadow(s.portForward), s.workload(s.relayPortForward))))
 	return mux
+}
+
+// byPod passes a call to the handler for shadow pods or to that for workloads.
+func (s *Server) byPod(shadow, workload http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if s.node.Config.WorkloadNamespace() == "" || s.node.HasShadowName(podOf(r)) {
+			shadow(w, r)
+		} else {
+			workload(w, r)
+		}
+	}
 }
 
 // target is a real container.

@@ -2,7 +2,6 @@ package kubeletapi
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httputil"
@@ -15,24 +14,18 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apiserver/pkg/authentication/authenticatorfactory"
 	"k8s.io/apiserver/pkg/authentication/request/union"
-	"k8s.io/client-go/rest"
 
 	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
-// prepareWorker sets the server up for a worker, which also accepts the tenant's tokens: a metrics server calls with one.
-func (s *Server) prepareWorker() error {
-	tokens, _, tokensErr := authenticatorfactory.DelegatingAuthenticatorConfig{
+// acceptTokens lets a worker's callers use the tenant's tokens, as a metrics server does.
+func (s *Server) acceptTokens() error {
+	tokens, _, err := authenticatorfactory.DelegatingAuthenticatorConfig{
 		TokenAccessReviewClient: s.node.Tenant.AuthenticationV1(), TokenAccessReviewTimeout: admitTimeout,
 		CacheTTL: 2 * time.Minute, WebhookRetryBackoff: &retries,
 	}.New()
 	s.authenticator = union.New(s.authenticator, tokens)
-
-	config := rest.CopyConfig(s.superConfig)
-	config.NextProtos = []string{"http/1.1"} // HTTP/2 has no upgrade
-	var err error
-	s.upgrader, err = rest.TransportFor(config)
-	return errors.Join(tokensErr, err)
+	return err
 }
 
 // workload lets through only a call about a pod of this node, and about a container that the tenant gave it.
@@ -50,7 +43,7 @@ func (s *Server) locate(r *http.Request) (to target, status int, err error) {
 	ctx, cancel := context.WithTimeout(r.Context(), admitTimeout)
 	defer cancel()
 	name := podOf(r)
-	to = target{types.NamespacedName{Namespace: s.node.Config.Worker.Namespace, Name: translate.Name(name.Namespace, name.Name)}, r.PathValue("container")}
+	to = target{types.NamespacedName{Namespace: s.node.Config.WorkloadNamespace(), Name: translate.Name(name.Namespace, name.Name)}, r.PathValue("container")}
 	pod, err := s.node.Workload(ctx, name)
 	switch {
 	case err != nil:

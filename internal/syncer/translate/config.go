@@ -30,9 +30,20 @@ type Config struct {
 	// APIAddress is the ClusterIP at which pods reach the tenant's API.
 	APIAddress string `json:"apiAddress"`
 	DNS        DNS    `json:"dns"`
+	Helper     Helper `json:"helper"`
 	// StorageClasses are the classes that the tenant may use, as it is to see them.
 	StorageClasses []storagev1.StorageClass `json:"storageClasses,omitempty"`
 	Policy         infrav1.WorkloadPolicy   `json:"policy"`
+}
+
+// offered returns the key, in the super cluster, of the offered object that has this key in the tenant.
+func (c Config) offered(kind infrav1.OfferKind, inTenant types.NamespacedName) (types.NamespacedName, bool) {
+	for _, offer := range c.Policy.Offers {
+		if offer.Kind == kind && offer.InTenant() == inTenant {
+			return offer.Source(), true
+		}
+	}
+	return types.NamespacedName{}, false
 }
 
 // DNS is a tenant's name service.

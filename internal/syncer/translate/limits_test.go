@@ -15,9 +15,10 @@ import (
 )
 
 func TestNetworkPolicyCannotWidenTheOperators(t *testing.T) {
-	c := translate.Config{Policy: *decode[infrav1.WorkloadPolicy](t, `egressTo: [{ipBlock: {cidr: 192.0.0.0/8, except: [192.168.0.0/16]}}]`)}
+	c := translate.Config{HostNamespace: "host", Policy: *decode[infrav1.WorkloadPolicy](t, `egressTo: [{ipBlock: {cidr: 192.0.0.0/8, except: [192.168.0.0/16]}}]`)}
+	const workers = `{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: host}}, podSelector: {matchLabels: {capn.cluster.x-k8s.io/pod: worker}}}`
 	for rule, want := range map[string]string{
-		`{}`:                                   `[{to: [{podSelector: {}}, {ipBlock: {cidr: 192.0.0.0/8, except: [192.168.0.0/16]}}]}]`,
+		`{}`:                                   `[{to: [{podSelector: {}}, ` + workers + `, {ipBlock: {cidr: 192.0.0.0/8, except: [192.168.0.0/16]}}]}]`,
 		`{to: [{ipBlock: {cidr: 0.0.0.0/0}}]}`: `[{to: [{ipBlock: {cidr: 192.0.0.0/8, except: [192.168.0.0/16]}}]}]`,
 		`{to: [{ipBlock: {cidr: 192.0.2.0/24}}]}`:                                                             `[{to: [{ipBlock: {cidr: 192.0.2.0/24}}]}]`,
 		`{to: [{ipBlock: {cidr: 192.168.1.0/24}}, {ipBlock: {cidr: 10.0.0.0/8}}, {ipBlock: {cidr: "::/0"}}]}`: `null`,
@@ -48,6 +49,21 @@ func TestIngressCannotAnswerForOthers(t *testing.T) {
 	spec, err := c.Ingress(decode[networkingv1.Ingress](t, `spec: {ingressClassName: internal, rules: [{host: shop.apps.example}, {host: "*.shop.apps.example"}]}`))
 	require.NoError(t, err)
 	assert.Nil(t, spec.IngressClassName)
+}
+
+func TestIngressMayChooseAnOfferedClass(t *testing.T) {
+	c := translate.Config{Policy: *decode[infrav1.WorkloadPolicy](t, `{ingressDomains: [example], offers: [{kind: IngressClass, name: nginx, tenantName: public}]}`)}
+	ingress, copied := decode[networkingv1.Ingress](t, `{metadata: {name: a}, spec: {ingressClassName: public}}`), &networkingv1.Ingress{}
+	c.Stamp(copied, ingress)
+	var err error
+	copied.Spec, err = c.Ingress(ingress)
+	require.NoError(t, err)
+	translate.RecordClass(copied)
+
+	assert.Equal(t, new("nginx"), copied.Spec.IngressClassName)
+	assert.False(t, c.HasFormerClass(copied, ingress))
+	c.Policy.Offers = nil
+	assert.True(t, c.HasFormerClass(copied, ingress))
 }
 
 func TestOfferIsTheNamedClassesOrElseTheDefault(t *testing.T) {

@@ -78,6 +78,11 @@ func Copies(copied, object metav1.Object) bool {
 	return copied.GetAnnotations()[UIDAnnotation] == string(object.GetUID())
 }
 
+// ObservedGeneration translates the generation that a copy's status is about. Each side counts its own generations.
+func ObservedGeneration(object, copied metav1.Object, observed int64) int64 {
+	return object.GetGeneration() - min(1, copied.GetGeneration()-observed)
+}
+
 // Stamp gives a copy its name, labels and annotations. It leaves those that the super cluster has added.
 func (c Config) Stamp(copied, object metav1.Object) {
 	copied.SetNamespace(c.Namespace)

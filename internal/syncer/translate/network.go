@@ -5,8 +5,13 @@ import (
 	"net/netip"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/names"
 )
 
 // IsolatedLabel returns the label of a pod that one of the tenant's NetworkPolicies selects for this direction. Policies
@@ -19,7 +24,7 @@ func IsolatedLabel(direction networkingv1.PolicyType) string {
 func (c Config) NetworkPolicy(namespace string, spec networkingv1.NetworkPolicySpec, namespaces Namespaces) networkingv1.NetworkPolicySpec {
 	peers := func(wanted, allowed []networkingv1.NetworkPolicyPeer) (translated []networkingv1.NetworkPolicyPeer) {
 		if len(wanted) == 0 {
-			return TenantAnd(allowed)
+			return TenantAnd(c.HostNamespace, allowed)
 		}
 		for _, peer := range wanted {
 			switch pods := cmp.Or(peer.PodSelector, &metav1.LabelSelector{}); {
@@ -54,11 +59,40 @@ func (c Config) NetworkPolicy(namespace string, spec networkingv1.NetworkPolicyS
 	return *translated.DeepCopy()
 }
 
-// TenantAnd returns peers for all the pods of the workload namespace, and the operator's peers.
-func TenantAnd(allowed []networkingv1.NetworkPolicyPeer) []networkingv1.NetworkPolicyPeer {
-	peers := []networkingv1.NetworkPolicyPeer{{PodSelector: &metav1.LabelSelector{}}}
+// TenantAnd returns peers for all the pods of the workload namespace, for the workers' agents, which pass on the traffic
+// of node ports, and the operator's peers.
+func TenantAnd(hostNamespace string, allowed []networkingv1.NetworkPolicyPeer) []networkingv1.NetworkPolicyPeer {
+	peers := []networkingv1.NetworkPolicyPeer{{PodSelector: &metav1.LabelSelector{}}, {
+		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: hostNamespace}},
+		PodSelector:       &metav1.LabelSelector{MatchLabels: map[string]string{infrav1.PodLabel: names.WorkerPod}},
+	}}
 	for _, peer := range allowed {
 		peers = append(peers, *peer.DeepCopy())
+	}
+	return peers
+}
+
+// CoversPort reports whether an egress rule allows a port.
+func CoversPort(rule networkingv1.NetworkPolicyEgressRule, protocol corev1.Protocol, number int32) bool {
+	return len(rule.Ports) == 0 || slices.ContainsFunc(rule.Ports, func(port networkingv1.NetworkPolicyPort) bool {
+		covers := port.Port == nil || port.Port.IntVal <= number && number <= ptr.Deref(port.EndPort, port.Port.IntVal)
+		return covers && ptr.Deref(port.Protocol, corev1.ProtocolTCP) == protocol
+	})
+}
+
+// CoversAddress reports whether an egress rule allows an address that is no pod's of the tenant.
+func CoversAddress(rule networkingv1.NetworkPolicyEgressRule, address string) bool {
+	return len(rule.To) == 0 || slices.ContainsFunc(rule.To, func(peer networkingv1.NetworkPolicyPeer) bool {
+		return peer.IPBlock != nil && InRanges(address, []string{peer.IPBlock.CIDR}) && !InRanges(address, peer.IPBlock.Except)
+	})
+}
+
+// Blocks returns a peer for each address, in order.
+func Blocks(addresses []string) (peers []networkingv1.NetworkPolicyPeer) {
+	for _, text := range slices.Compact(slices.Sorted(slices.Values(addresses))) {
+		if address, err := netip.ParseAddr(text); err == nil {
+			peers = append(peers, networkingv1.NetworkPolicyPeer{IPBlock: &networkingv1.IPBlock{CIDR: netip.PrefixFrom(address, address.BitLen()).String()}})
+		}
 	}
 	return peers
 }

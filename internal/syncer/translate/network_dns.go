@@ -6,7 +6,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/utils/ptr"
 )
 
 // DNSPort is the only port that a workload may call on one of the policy's dnsServers.
@@ -34,12 +33,7 @@ func ToDNSServers(servers []string, wanted networkingv1.NetworkPolicyEgressRule)
 			}
 		}
 	}
-	rule.Ports = slices.DeleteFunc(DNSPorts(DNSPort), func(dns networkingv1.NetworkPolicyPort) bool {
-		return len(wanted.Ports) > 0 && !slices.ContainsFunc(wanted.Ports, func(port networkingv1.NetworkPolicyPort) bool {
-			covers := port.Port == nil || port.Port.IntVal <= DNSPort && DNSPort <= ptr.Deref(port.EndPort, port.Port.IntVal)
-			return covers && ptr.Deref(port.Protocol, corev1.ProtocolTCP) == *dns.Protocol
-		})
-	})
+	rule.Ports = slices.DeleteFunc(DNSPorts(DNSPort), func(dns networkingv1.NetworkPolicyPort) bool { return !CoversPort(wanted, *dns.Protocol, DNSPort) })
 	if len(rule.To) == 0 || len(rule.Ports) == 0 {
 		return nil // an empty list would allow everything
 	}

@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/capn-provider/capn/internal/names"
 )
@@ -22,6 +20,8 @@ const maxPodBytes = 256 * kibibyte
 type PodContext struct {
 	NodeIP, DNSAddress string
 	Namespaces         Namespaces
+	// TenantsResources are the extended resources that the tenant has advertised on the pod's Node.
+	TenantsResources []corev1.ResourceName
 }
 
 // podTranslation is the translation of one pod into its copy. It gathers all the problems, so that one edit can fix them.
@@ -47,7 +47,7 @@ func (c Config) Pod(pod *corev1.Pod, podContext PodContext) (*corev1.Pod, error)
 		ShareProcessNamespace: spec.ShareProcessNamespace, SecurityContext: spec.SecurityContext, HostUsers: spec.HostUsers,
 		ImagePullSecrets: spec.ImagePullSecrets, HostAliases: spec.HostAliases, ReadinessGates: spec.ReadinessGates,
 		OS: spec.OS, Resources: spec.Resources,
-		Hostname: hostname(pod), AutomountServiceAccountToken: new(false), EnableServiceLinks: new(false),
+		AutomountServiceAccountToken: new(false), EnableServiceLinks: new(false),
 	}}}
 	// A plain kubectl drain evicts only pods that have a controller.
 	t.copied.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Namespace", Name: c.Namespace, UID: c.NamespaceUID, Controller: new(true)}}
@@ -68,6 +68,7 @@ func (c Config) Pod(pod *corev1.Pod, podContext PodContext) (*corev1.Pod, error)
 	}
 	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
 		for i := range containers {
+			t.dropTenantsResources(&containers[i].Resources)
 			t.fitDefaults(&containers[i].Resources)
 			t.shortenWaits(&containers[i])
 		}
@@ -75,6 +76,7 @@ func (c Config) Pod(pod *corev1.Pod, podContext PodContext) (*corev1.Pod, error)
 	t.shorten(t.copied.Spec.TerminationGracePeriodSeconds)
 	t.assignDNSUser()
 	t.volumes()
+	t.hostnames()
 	t.place()
 	t.resolver()
 	t.checkSize("spec", t.copied.Spec.Size())
@@ -123,11 +125,6 @@ func Containers(pod *corev1.Pod) []corev1.Container {
 // to the copy.
 func HasContainer(pod *corev1.Pod, name string) bool {
 	return slices.ContainsFunc(Containers(pod), func(c corev1.Container) bool { return c.Name == name })
-}
-
-func hostname(pod *corev1.Pod) string {
-	name := strings.ReplaceAll(cmp.Or(pod.Spec.Hostname, pod.Name), ".", "-")
-	return strings.TrimRight(name[:min(len(name), validation.DNS1123LabelMaxLength)], "-")
 }
 
 func (t *podTranslation) container(field string, container *corev1.Container) {

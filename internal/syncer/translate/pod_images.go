@@ -19,6 +19,9 @@ func (c Config) shared(image string) bool { return policy.AllowsImage(c.Policy.S
 // its own credentials can read. It does not overrule Never: the name of an image that was to be found on the node may be a
 // stranger's in a registry.
 func (t *podTranslation) pull(field, image string, pullPolicy *corev1.PullPolicy) {
+	if t.borrowsCredentials(t.pod, image) {
+		t.refuse("image %s: %s", image, borrowedCredentials)
+	}
 	if t.shared(image) {
 		return
 	}
@@ -39,6 +42,9 @@ func (c Config) updateImages(copied, pod *corev1.Pod) error {
 		entry := wanted.Name + "=" + wanted.Image
 		switch container := containerNamed(copied, wanted.Name); {
 		case container == nil, container.Image == wanted.Image, slices.Contains(before, entry):
+		case c.borrowsCredentials(pod, wanted.Image):
+			entry = wanted.Name + "=" + container.Image
+			problems = append(problems, Refuse("the image of container %s: %s", wanted.Name, borrowedCredentials))
 		case container.ImagePullPolicy == corev1.PullAlways, c.shared(wanted.Image):
 			container.Image = wanted.Image
 		default:

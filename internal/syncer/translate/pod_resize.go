@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
@@ -86,6 +87,9 @@ func (c Config) Resize(copied, pod *corev1.Pod) error {
 			continue
 		}
 		actual, wanted := &named.Resources, container.Resources.DeepCopy()
+		for _, list := range []corev1.ResourceList{wanted.Requests, wanted.Limits} { // these cannot change, and the copy may lack them
+			maps.DeleteFunc(list, func(name corev1.ResourceName, _ resource.Quantity) bool { return IsExtended(name) })
+		}
 		actual.Requests, actual.Limits = overlaid(actual.Requests, wanted.Requests), overlaid(actual.Limits, wanted.Limits)
 		for name, limit := range actual.Limits {
 			if request := actual.Requests[name]; request.Cmp(limit) > 0 {

@@ -59,6 +59,9 @@ func showStatus(pod, copied *corev1.Pod, nodeIP string) {
 		status.HostIP, status.HostIPs = nodeIP, []corev1.HostIP{{IP: nodeIP}}
 	}
 	own := func(statuses []corev1.ContainerStatus) []corev1.ContainerStatus {
+		for i := range statuses {
+			statuses[i].VolumeMounts = slices.DeleteFunc(statuses[i].VolumeMounts, func(m corev1.VolumeMountStatus) bool { return m.Name == hostsName && hasFullName(pod) })
+		}
 		return slices.DeleteFunc(statuses, func(s corev1.ContainerStatus) bool { return !HasContainer(pod, s.Name) })
 	}
 	status.InitContainerStatuses, status.ContainerStatuses = own(actual.InitContainerStatuses), own(actual.ContainerStatuses)

@@ -42,7 +42,7 @@ func mustTranslate(t *testing.T, spec string) (pod, copied *corev1.Pod) {
 func TestPodChoosesNothingOfTheSuperClusters(t *testing.T) {
 	_, copied := mustTranslate(t, `nodeName: real, nodeSelector: {pool: secret, kubernetes.io/arch: arm64}, tolerations: [{operator: Exists}],
 		affinity: {nodeAffinity: {}}, priorityClassName: system-node-critical, priority: 9, schedulerName: other,
-		serviceAccountName: admin, automountServiceAccountToken: true, subdomain: other, dnsPolicy: Default`)
+		serviceAccountName: admin, automountServiceAccountToken: true, dnsPolicy: Default`)
 
 	assert.Equal(t, decode[corev1.PodSpec](t, `{nodeSelector: {pool: tenants, kubernetes.io/arch: arm64}, affinity: {}, hostname: web-1, priorityClassName: capn-workload,
 		automountServiceAccountToken: false, enableServiceLinks: false, dnsPolicy: Default}`), &copied.Spec)

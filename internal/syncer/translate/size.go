@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
 // DigestAnnotation is on the Secret of a pod's tokens. It shows whether that still holds the tokens that were issued.
@@ -110,8 +111,11 @@ func contentSize(object metav1.Object) int {
 		return o.Spec.Size()
 	case *policyv1.PodDisruptionBudget: // leaving out the overdue pods must never need room
 		return WithoutOverduePods(o.Spec.Selector).Size()
+	case *gatewayv1.HTTPRoute:
+		text, _ := json.Marshal(o.Spec) // it was decoded from JSON
+		return len(text)
 	case *unstructured.Unstructured:
-		text, _ := json.Marshal(o.Object["spec"]) // it was decoded from JSON
+		text, _ := json.Marshal(o.Object["spec"]) // as above
 		return len(text)
 	}
 	text, _ := json.Marshal(object) // as above

@@ -1,0 +1,13 @@
+package translate
+
+import corev1 "k8s.io/api/core/v1"
+
+// SecretType returns the type of a Secret's copy, which is never one that the other cluster would act on. That cluster would
+// fill a service account's Secret with a token of its own, and take a bootstrap token for a credential.
+func SecretType(secret *corev1.Secret) corev1.SecretType {
+	switch secret.Type {
+	case corev1.SecretTypeDockercfg, corev1.SecretTypeDockerConfigJson, corev1.SecretTypeTLS:
+		return secret.Type
+	}
+	return corev1.SecretTypeOpaque
+}
