@@ -26,7 +26,7 @@ const (
 // WorkerLabel is "true" on the Nodes of a tenant whose pods run in the super cluster.
 const WorkerLabel = "capn.cluster.x-k8s.io/virtual-worker"
 
-// Annotations that a vn-agent gives its Node.
+// Annotations of a virtual node.
 const (
 	// RunsDaemonsAnnotation is "true" on a control plane machine's Node that takes the pods of DaemonSets.
 	RunsDaemonsAnnotation = "capn.cluster.x-k8s.io/runs-daemons"

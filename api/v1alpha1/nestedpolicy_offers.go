@@ -133,9 +133,9 @@ type ReturnedSecret struct {
 	// +optional
 	Path FieldPath `json:"path,omitempty"`
 
-	// suffix is for a Secret whose name is the object's own followed by this text, which may be empty.
+	// suffix is for a Secret whose name is the object's own followed by this text.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
-	// +kubebuilder:validation:Pattern=`^([-.a-z0-9]*[a-z0-9])?$`
-	Suffix *string `json:"suffix,omitempty"`
+	// +kubebuilder:validation:Pattern=`^[-.a-z0-9]*[a-z0-9]$`
+	Suffix string `json:"suffix,omitempty"`
 }

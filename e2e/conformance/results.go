@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"bytes"
 	"encoding/xml"
 	"fmt"
 	"regexp"
@@ -67,10 +68,11 @@ func ReadJUnit(report []byte) (results Results, _ error) {
 
 var exception = regexp.MustCompile("(?m)^\\| `([^`]+)` \\|")
 
-// Exceptions returns the tests that a page lists as failing on virtual workers. Each is the first cell of a table's row,
-// in backquotes.
+// Exceptions returns the tests that a page lists as failing on virtual workers. Each is in backquotes, in the column
+// "Test" that a table begins with.
 func Exceptions(page []byte) (names []string) {
-	for _, match := range exception.FindAllSubmatch(page, -1) {
+	_, table, _ := bytes.Cut(page, []byte("\n| Test |"))
+	for _, match := range exception.FindAllSubmatch(table, -1) {
 		names = append(names, string(match[1]))
 	}
 	return names

@@ -23,7 +23,7 @@ func TestOnlyListedTestsMayFail(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"Pods run", "Hosts are managed"}, results.Passed)
 
-	failed, passed := results.Unexpected(conformance.Exceptions([]byte("| Test | Needs |\n|---|---|\n| `Host ports work` | a port |\n| `Hosts are managed` | `hostPath` |\n")))
+	failed, passed := results.Unexpected(conformance.Exceptions([]byte("| `Pods wait` | elsewhere |\n\n| Test | Needs |\n|---|---|\n| `Host ports work` | a port |\n| `Hosts are managed` | `hostPath` |\n")))
 
 	assert.Equal(t, []string{"[SynchronizedAfterSuite]", "Pods wait"}, failed)
 	assert.Equal(t, []string{"Hosts are managed"}, passed)

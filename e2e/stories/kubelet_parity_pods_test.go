@@ -24,7 +24,7 @@ const parityObjects = `
 `
 
 // report prints what a container sees. Of a token it says only whether that can be read, since the manual gives its mode.
-const report = `echo "argument: $0"; id; hostname; hostname -f; env | sort; cat /etc/hosts /etc/resolv.conf
+const report = `echo "argument: $0"; id; hostname; hostname -f; env | sort; cat /etc/hosts /etc/resolv.conf /memory/seen; stat -f -c %b /memory
 for file in $(find /volumes /var/run/secrets -name '..*' -prune -o -type l -print 2>/dev/null | sort); do
   if ! cat "$file" >/dev/null 2>&1; then content=unreadable; else content=readable; fi
   case $file in
@@ -62,6 +62,8 @@ func (g podGenerator) pod(name string) string {
 		"securityContext: " + g.one("{}", "{runAsUser: 0}", "{runAsUser: 1000}", "{runAsUser: 1000, runAsGroup: 7}", "{runAsUser: 1000, fsGroup: 2000}", "{fsGroup: 2000}"),
 		"volumes: " + g.volumes(),
 		"containers: [" + g.container() + "]",
+		"initContainers: " + g.one("[]", fmt.Sprintf(`[{name: first, image: %q, command: [sh, -c, "hostname -f >/memory/seen"],
+			resources: {limits: {memory: 40Mi}}, volumeMounts: [{name: memory, mountPath: /memory}]}]`, sandbox.BusyboxImage)),
 	}
 	return fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, labels: {app: parity, tier: %s}, annotations: {note: '%s'}}, spec: {%s}}`,
 		name, g.one("front", `""`), g.one("plain", "$(SHARED) $$", `"quoted" é`), strings.Join(fields, ", "))
@@ -71,7 +73,7 @@ func (g podGenerator) volumes() string {
 	mode := func() string { return g.one("null", "256", "288", "384", "493") } // 0400, 0440, 0600 and 0755
 	fields := `[{path: labels, fieldRef: {fieldPath: metadata.labels}}, {path: name, mode: ` + mode() + `, fieldRef: {fieldPath: metadata.name}},
 		{path: note, fieldRef: {fieldPath: "metadata.annotations['note']"}}]`
-	return fmt.Sprintf(`[{name: settings, configMap: {name: settings, defaultMode: %s, items: %s}}, {name: keys, secret: {secretName: keys, defaultMode: %s}},
+	return fmt.Sprintf(`[{name: memory, emptyDir: {medium: Memory}}, {name: settings, configMap: {name: settings, defaultMode: %s, items: %s}}, {name: keys, secret: {secretName: keys, defaultMode: %s}},
 		{name: fields, downwardAPI: {defaultMode: %s, items: %s}}, {name: all, projected: {defaultMode: %s, sources: %s}}]`,
 		mode(), g.some("{key: SHARED, path: shared, mode: 292}", "{key: PRICE, path: price}"), mode(), mode(), fields, mode(),
 		g.one("[{serviceAccountToken: {path: token}}]", "[{serviceAccountToken: {path: token, audience: vault}}, {secret: {name: keys}}, {configMap: {name: absent, optional: true}}]"))
@@ -88,10 +90,10 @@ func (g podGenerator) container() string {
 		"{name: KEY, valueFrom: {secretKeyRef: {name: keys, key: SHARED}}}", "{name: MY_DB_PORT, valueFrom: {configMapKeyRef: {name: settings, key: none, optional: true}}}",
 		fieldRef("NAME", "metadata.name"), fieldRef("NAMESPACE", "metadata.namespace"), fieldRef("ACCOUNT", "spec.serviceAccountName"), fieldRef("IP", "status.podIP"),
 		fieldRef("TIER", "metadata.labels['tier']"), fieldRef("NOTE", "metadata.annotations['note']"), fieldRef("UNSET", "metadata.labels['unset']"))
-	var mounts []string
+	mounts := []string{"{name: memory, mountPath: /memory}"}
 	for _, volume := range []string{"settings", "keys", "fields", "all"} {
 		mounts = append(mounts, "{name: "+volume+", mountPath: /volumes/"+volume+"}")
 	}
-	return fmt.Sprintf(`{name: main, image: %q, command: [sh, -c, %q, "$(MY_DB_PORT) $(SHARED)"], envFrom: %s, env: %s, volumeMounts: [%s]}`,
-		sandbox.BusyboxImage, report, sources, variables, strings.Join(mounts, ", "))
+	return fmt.Sprintf(`{name: main, image: %q, command: [sh, -c, %q, "$(MY_DB_PORT) $(SHARED)"], envFrom: %s, env: %s, volumeMounts: [%s], resources: %s}`,
+		sandbox.BusyboxImage, report, sources, variables, strings.Join(mounts, ", "), g.one("{limits: {memory: 48Mi}}", "{requests: {cpu: 5m}, limits: {cpu: 1, memory: 128Mi}}"))
 }

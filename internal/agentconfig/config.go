@@ -78,6 +78,8 @@ type Node struct {
 	// Labels are those from the kubelet's node-labels flag.
 	Labels map[string]string `json:"labels,omitempty"`
 	Taints []corev1.Taint    `json:"taints,omitempty"`
+	// Annotations are the provider's own.
+	Annotations map[string]string `json:"annotations,omitempty"`
 	// AddressType is the first of the API server's kubelet-preferred-address-types.
 	AddressType corev1.NodeAddressType `json:"addressType"`
 	// NameOnly gives the Node no address but its Service's name, by which the egress proxy knows a virtual node.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,7 +29,7 @@ type Auxiliary struct {
 	Service  *corev1.Service
 }
 
-// EnsureAuxiliary creates the Service of a rendered auxiliary, unless it exists, and returns the auxiliary.
+// EnsureAuxiliary keeps the Service of a rendered auxiliary, and returns the auxiliary.
 func (t Tenant) EnsureAuxiliary(ctx context.Context, rendered *podrender.Auxiliary) (*Auxiliary, error) {
 	t.Identity.Apply(rendered.Pod)
 	service, err := objects.Find(ctx, &corev1.Service{}, t.key(rendered.Service.Name), t.Client, t.APIReader)
@@ -39,9 +40,15 @@ func (t Tenant) EnsureAuxiliary(ctx context.Context, rendered *podrender.Auxilia
 		err = describe("creating", service, t.Client.Create(ctx, service))
 	case service.Labels[infrav1.PodLabel] != rendered.Service.Labels[infrav1.PodLabel]:
 		err = fmt.Errorf("the name %s is taken in namespace %s; give this machine another", service.Name, t.Namespace)
-	case service.Annotations[infrav1.AdmittedAnnotation] != rendered.Service.Annotations[infrav1.AdmittedAnnotation]:
-		service.Annotations = labels.Merge(service.Annotations, rendered.Service.Annotations)
-		err = describe("updating", service, t.Client.Update(ctx, service))
+	default:
+		err = describe("updating", service, objects.Update(ctx, t.Client, service, func() {
+			service.Annotations = labels.Merge(service.Annotations, rendered.Service.Annotations)
+			for _, port := range rendered.Service.Spec.Ports {
+				if !slices.ContainsFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Name == port.Name }) {
+					service.Spec.Ports = append(service.Spec.Ports, port)
+				}
+			}
+		}))
 	}
 	return &Auxiliary{Tenant: t, Rendered: rendered, Service: service}, err
 }

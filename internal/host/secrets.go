@@ -76,6 +76,19 @@ func (w Workloads) EnsureHelperPullSecret(ctx context.Context, dockerConfig []by
 		&corev1.Secret{Type: corev1.SecretTypeDockerConfigJson, Data: map[string][]byte{corev1.DockerConfigJsonKey: dockerConfig}})
 }
 
+// DeleteHelperPullSecret deletes those credentials, if they exist.
+func (w Workloads) DeleteHelperPullSecret(ctx context.Context) error {
+	return w.deleteSecret(ctx, translate.HelperPullSecret)
+}
+
+func (t Tenant) deleteSecret(ctx context.Context, name string) error {
+	secret, err := objects.Find(ctx, &corev1.Secret{}, t.key(name), t.APIReader)
+	if secret == nil {
+		return err
+	}
+	return t.delete(ctx, secret)
+}
+
 func (t Tenant) copySecret(ctx context.Context, meta metav1.ObjectMeta, source *corev1.Secret) error {
 	secret := &corev1.Secret{ObjectMeta: meta, Type: source.Type}
 	return t.ensure(ctx, secret, func() { secret.Data = source.Data })

@@ -19,6 +19,7 @@ func (w Workloads) ensureNetwork(ctx context.Context, platform Platform) error {
 	if err := errors.Join(superErr, err); err != nil {
 		return err
 	}
+	nodePorts, nodePortsErr := w.ensureNodePorts(ctx)
 	workloads := inNamespace(w.Namespace, metav1.LabelSelector{})
 	return errors.Join(
 		w.ensureNetworkPolicy(ctx, "default", networkingv1.NetworkPolicySpec{
@@ -32,14 +33,15 @@ func (w Workloads) ensureNetwork(ctx context.Context, platform Platform) error {
 		w.ensureNetworkPolicy(ctx, "open-egress", networkingv1.NetworkPolicySpec{
 			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeEgress},
 			PodSelector: notIsolated(networkingv1.PolicyTypeEgress),
-			Egress:      append([]egressRule{{To: translate.TenantAnd(w.host.Namespace, w.rules.EgressTo)}}, translate.ToDNSServers(w.rules.DNSServers, egressRule{})...),
+			Egress: slices.Concat(
+				[]egressRule{{To: translate.TenantAnd(w.host.Namespace, w.rules.EgressTo)}}, translate.ToDNSServers(w.rules.DNSServers, egressRule{}), nodePorts),
 		}),
 		w.host.ensureNetworkPolicy(ctx, "webhooks", networkingv1.NetworkPolicySpec{PodSelector: podsOf(names.APIPod), Egress: []egressRule{{To: workloads}}}),
 		w.host.ensureNetworkPolicy(ctx, "workers", networkingv1.NetworkPolicySpec{
 			PodSelector: podsOf(names.WorkerPod), Ingress: []ingressRule{{From: workloads, Ports: tcp(names.AgentPort)}}, Egress: superAPI,
 		}),
 		w.host.ensureNetworkPolicy(ctx, names.Syncer, networkingv1.NetworkPolicySpec{PodSelector: podsOf(names.Syncer), Egress: superAPI}),
-		w.ensureNodePorts(ctx),
+		nodePortsErr,
 	)
 }
 

@@ -19,13 +19,13 @@ import (
 const nodePortsPolicy = "node-ports"
 
 // ensureNodePorts makes the tenant's node ports answer at its workers' addresses. Each worker's Service gets the ports, and
-// its agent passes connections on to the workloads. A pod that one of the tenant's NetworkPolicies isolates takes part only
-// if that allows every peer.
-func (w Workloads) ensureNodePorts(ctx context.Context) error {
+// its agent passes connections on to the workloads. It returns the rule that workloads need for those addresses, where a
+// network plugin applies a policy before it resolves a Service.
+func (w Workloads) ensureNodePorts(ctx context.Context) ([]egressRule, error) {
 	ports, portsErr := reported[[]corev1.ServicePort](ctx, w, translate.NodePortsKey)
 	workers, err := w.workerServices(ctx)
 	if err := errors.Join(portsErr, err); err != nil {
-		return err
+		return nil, err
 	}
 	var errs []error
 	var addresses []string
@@ -37,24 +37,18 @@ func (w Workloads) ensureNodePorts(ctx context.Context) error {
 			service.Spec.Ports = append(own, ports...)
 		}))))
 	}
-	if len(ports) == 0 {
-		return errors.Join(append(errs, w.deleteNetworkPolicy(ctx, nodePortsPolicy), w.host.deleteNetworkPolicy(ctx, nodePortsPolicy))...)
+	if len(ports) == 0 || len(addresses) == 0 {
+		return nil, errors.Join(append(errs, w.host.deleteNetworkPolicy(ctx, nodePortsPolicy))...)
 	}
 	var allowed []networkingv1.NetworkPolicyPort
 	for _, port := range ports {
-		allowed = append(allowed, networkingv1.NetworkPolicyPort{Protocol: &port.Protocol, Port: &port.TargetPort})
+		allowed = append(allowed, networkingv1.NetworkPolicyPort{Protocol: new(port.Protocol), Port: new(port.TargetPort)})
 	}
 	workloads := inNamespace(w.Namespace, metav1.LabelSelector{})
 	errs = append(errs, w.host.ensureNetworkPolicy(ctx, nodePortsPolicy, networkingv1.NetworkPolicySpec{
 		PodSelector: podsOf(names.WorkerPod), Ingress: []ingressRule{{From: workloads, Ports: allowed}}, Egress: []egressRule{{To: workloads}},
 	}))
-	if len(addresses) > 0 { // for the plugins that apply a policy before they resolve a Service
-		errs = append(errs, w.ensureNetworkPolicy(ctx, nodePortsPolicy, networkingv1.NetworkPolicySpec{
-			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeEgress},
-			PodSelector: notIsolated(networkingv1.PolicyTypeEgress), Egress: []egressRule{{To: translate.Blocks(addresses), Ports: allowed}},
-		}))
-	}
-	return errors.Join(errs...)
+	return []egressRule{{To: translate.Blocks(addresses), Ports: allowed}}, errors.Join(errs...)
 }
 
 func (w Workloads) workerServices(ctx context.Context) ([]corev1.Service, error) {

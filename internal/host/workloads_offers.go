@@ -6,7 +6,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
-	"github.com/capn-provider/capn/internal/objects"
 	"github.com/capn-provider/capn/internal/offer"
 )
 
@@ -20,11 +19,7 @@ func (w Workloads) HandOverOffers(ctx context.Context, encoded []byte) error {
 
 // WithdrawOffers deletes what HandOverOffers wrote.
 func (w Workloads) WithdrawOffers(ctx context.Context) error {
-	secret, err := objects.Find(ctx, &corev1.Secret{}, w.key(offer.Secret), w.APIReader)
-	if secret == nil {
-		return err
-	}
-	return w.delete(ctx, secret)
+	return w.deleteSecret(ctx, offer.Secret)
 }
 
 // AllowOfferedServices lets the workloads call these Services and no others. The syncer does the same for the pods that

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -80,6 +81,11 @@ func (w Workloads) deletePods(ctx context.Context, maxGrace time.Duration) ([]co
 	if err := w.APIReader.List(ctx, &pods, client.InNamespace(w.Namespace)); err != nil {
 		return nil, fmt.Errorf("listing the workloads: %w", err)
 	}
+	// The operator of a custom resource would only make its pods again. The workload namespace controls the copies.
+	pods.Items = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
+		owner := metav1.GetControllerOf(&pod)
+		return owner != nil && owner.Kind != "Namespace"
+	})
 	var errs []error
 	for _, pod := range pods.Items {
 		grace := max(1, min(ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, 1), int64(maxGrace.Seconds())))

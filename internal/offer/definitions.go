@@ -60,6 +60,11 @@ func (r *reader) addDefinition(ctx context.Context, field string, resource schem
 		r.problem(field, "the policy already gives tenants %s; list a kind once, and leave out those of the Gateway API", resource.GroupResource())
 		return nil
 	}
+	if rules := versions[0].Schema; rules != nil && rules.OpenAPIV3Schema != nil && (versions[0].Subresources == nil || versions[0].Subresources.Status == nil) {
+		if _, hasStatus := rules.OpenAPIV3Schema.Properties["status"]; hasStatus {
+			r.problem(field, "%s has no status subresource, so no status reaches the tenant; add one to its definition", resource.GroupResource())
+		}
+	}
 	versions[0].Storage = true
 	definition := apiextensionsv1.CustomResourceDefinition{ObjectMeta: metadata(client.ObjectKeyFromObject(source)), Spec: apiextensionsv1.CustomResourceDefinitionSpec{
 		Group: source.Spec.Group, Names: source.Spec.Names, Scope: source.Spec.Scope, Versions: versions,

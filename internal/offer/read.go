@@ -77,7 +77,7 @@ func (r *reader) add(ctx context.Context, offer infrav1.Offer) error {
 		if err := r.super.Get(ctx, offer.Source(), &source); err != nil {
 			return err
 		}
-		r.set.Secrets = append(r.set.Secrets, corev1.Secret{ObjectMeta: metadata, Type: translate.SecretType(&source), Data: source.Data})
+		r.set.Secrets = append(r.set.Secrets, corev1.Secret{ObjectMeta: metadata, Type: translate.SharedSecretType(&source), Data: source.Data})
 	case infrav1.OfferConfigMap:
 		var source corev1.ConfigMap
 		if err := r.super.Get(ctx, offer.Source(), &source); err != nil {

@@ -5,6 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/agentconfig"
 	"github.com/capn-provider/capn/internal/kubeadm/pki"
 	"github.com/capn-provider/capn/internal/names"
@@ -97,7 +98,7 @@ func (r *renderer) agentConfig(api, controllers []*component) agentconfig.Config
 	}
 	config.Node.AddressType, config.Node.NameOnly = preferredAddressType(api[len(api)-1]), r.externalWorkers()
 	if r.virtualWorkers() {
-		config.DaemonNamespace = names.WorkloadNamespace(r.namespace)
+		config.DaemonNamespace, config.Node.Annotations = names.WorkloadNamespace(r.namespace), map[string]string{infrav1.RunsDaemonsAnnotation: "true"}
 	}
 	describe := func(pod string, components []*component) {
 		for _, c := range components {

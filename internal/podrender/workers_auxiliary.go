@@ -94,6 +94,7 @@ func Syncer(nested *infrav1.NestedCluster, config translate.Config, beside *core
 		// No RBAC rule that the tenant's administrators can delete stands between the syncer and its work.
 		pki.Request{Name: translate.ClientCert, CommonName: "capn-syncer", Organization: []string{user.SystemPrivilegedGroup}})
 	syncer.Replicas = 1
+	syncer.Service.Spec.Ports = append(syncer.Service.Spec.Ports, corev1.ServicePort{Name: "metrics-api", Port: names.InClusterPort, TargetPort: intstr.FromString("admission")})
 	return syncer, errors.Join(err, r.verdict())
 }
 

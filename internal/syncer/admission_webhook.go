@@ -44,7 +44,6 @@ func (s *syncer) addAdmission(context.Context) error {
 	}
 	s.manager.GetWebhookServer().Register(admissionPath, w)
 	s.manager.GetWebhookServer().Register(admissionPath+"/", w)
-	s.manager.GetWebhookServer().Register(daemonsPath, &admission.Webhook{Handler: daemons{s.tenant}})
 	if err := s.manager.AddReadyzCheck("admission", w.registered); err != nil {
 		return err
 	}
@@ -124,7 +123,7 @@ func (w *serviceWebhook) register(ctx context.Context, key client.ObjectKey) err
 
 // webhooks has every default filled in, so that a stored configuration compares equal.
 func (w *serviceWebhook) webhooks(path string) []registrationv1.MutatingWebhook {
-	services := registrationv1.MutatingWebhook{
+	return []registrationv1.MutatingWebhook{{
 		Name:         "services.capn.cluster.x-k8s.io",
 		ClientConfig: registrationv1.WebhookClientConfig{URL: new(w.AdmissionURL + path), CABundle: w.AdmissionCA},
 		Rules: []registrationv1.RuleWithOperations{{
@@ -135,6 +134,5 @@ func (w *serviceWebhook) webhooks(path string) []registrationv1.MutatingWebhook 
 		FailurePolicy:   new(registrationv1.Fail), MatchPolicy: new(registrationv1.Equivalent), SideEffects: new(registrationv1.SideEffectClassNoneOnDryRun),
 		NamespaceSelector: &metav1.LabelSelector{}, ObjectSelector: &metav1.LabelSelector{}, TimeoutSeconds: new(int32(admissionTimeout / time.Second)),
 		ReinvocationPolicy: new(registrationv1.NeverReinvocationPolicy), AdmissionReviewVersions: []string{"v1"},
-	}
-	return []registrationv1.MutatingWebhook{services, daemonsWebhook(services, w.AdmissionURL)}
+	}}
 }

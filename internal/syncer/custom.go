@@ -2,7 +2,6 @@ package syncer
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 
@@ -22,19 +21,22 @@ type customKind struct {
 	companions companions
 	// follows maps the key of each object to those of the Secrets and ConfigMaps, on either side, that it is about.
 	follows sync.Map
+	// beyondDomains is that of the syncer's offers.
+	beyondDomains *sync.Map
 }
 
 func (s *syncer) addCustomResources(context.Context) error {
 	for i, rules := range s.Policy.CustomResources {
-		if slices.ContainsFunc(s.Policy.CustomResources[:i], func(r infrav1.CustomResource) bool { return r.Group == rules.Group && r.Kind == rules.Kind }) {
+		if slices.ContainsFunc(s.Policy.CustomResources[:i], func(r infrav1.CustomResource) bool { return r.Group == rules.Group && r.Kind == rules.Kind }) ||
+			isHTTPRoute(rules) && s.OffersGateways() {
 			continue // the manager reports it
 		}
 		apart, err := s.withOwnCaches()
 		if err != nil {
 			return err
 		}
-		k := &customKind{rules: rules, companions: companions{tenant: s.tenant, super: s.super}}
-		k.objects = mirror[*unstructured.Unstructured]{syncer: apart, kind: &unstructured.Unstructured{}, down: k.down, up: k.up,
+		k := &customKind{rules: rules, beyondDomains: &s.offers.beyondDomains, companions: companions{tenant: s.tenant, super: s.super}}
+		k.objects = mirror[*unstructured.Unstructured]{syncer: apart, kind: &unstructured.Unstructured{}, down: k.down, up: s.ShowCustomStatus,
 			obsolete: func(copied, original *unstructured.Unstructured) bool {
 				return copied.GetAnnotations()[translate.UIDAnnotation] != "" && !translate.Copies(copied, original)
 			},
@@ -52,43 +54,38 @@ func (s *syncer) addCustomResources(context.Context) error {
 
 // down keeps the copy of an object whose change is refused, since the operator may keep data for it.
 func (k *customKind) down(_ context.Context, copied, original *unstructured.Unstructured) error {
-	translated, err := k.objects.Custom(k.rules, original)
-	if err != nil && copied.GetUID() != "" {
-		_ = k.objects.report(original, err) // a refusal is not tried again
-		return errStale
+	err := k.objects.Custom(k.rules, copied, original)
+	if copied.GetUID() != "" {
+		return k.objects.report(original, err)
 	}
-	translate.SetField(copied, "spec", translated.Spec)
 	return err
 }
 
-func (k *customKind) up(original, copied *unstructured.Unstructured) {
-	translated, _ := k.objects.Custom(k.rules, original) // the names are there after a refusal too
-	translated.ShowStatus(original, copied)
-}
-
+// sync keeps the Secrets and ConfigMaps for the copy as it is stored, whatever becomes of a change to it.
 func (k *customKind) sync(ctx context.Context, key client.ObjectKey) error {
 	original, copied, err := findWithCopy(ctx, k.objects.syncer, k.objects.kind, key)
 	if err != nil {
 		return err
 	}
-	if original == nil {
+	err = k.objects.match(ctx, original, copied)
+	what := k.rules.Kind + " " + key.String()
+	if original == nil || copied == nil || !translate.Copies(copied, original) || copied.GetDeletionTimestamp() != nil {
 		k.follows.Delete(key)
-		return k.objects.drop(ctx, copied)
-	}
-	translated, refusal := k.objects.Custom(k.rules, original)
-	k.follow(key, translated)
-	if err = k.objects.match(ctx, original, copied); errors.Is(err, errStale) {
-		return nil
-	}
-	if refusal != nil || copied == nil || !translate.Copies(copied, original) || copied.GetDeletionTimestamp() != nil {
+		k.beyondDomains.Delete(what)
 		return err // a new copy's event brings another pass
 	}
-	return firstError(err, k.objects.report(original, k.companions.sync(ctx, original, copied, translated)))
+	names := translate.NamesIn(copied)
+	if k.objects.CheckHostNames(k.rules, copied) == nil {
+		k.beyondDomains.Delete(what)
+	} else { // the names may be another tenant's now
+		k.beyondDomains.Store(what, true)
+		names.Returned = nil
+	}
+	k.follow(key, names)
+	return firstError(err, k.objects.report(original, k.companions.sync(ctx, original, copied, names)))
 }
 
-var errStale = errors.New("the copy stays as it is")
-
-func (k *customKind) follow(key client.ObjectKey, translated translate.Custom) {
+func (k *customKind) follow(key client.ObjectKey, translated translate.CustomNames) {
 	var followed []client.ObjectKey
 	for _, names := range []map[string]string{translated.Secrets, translated.ConfigMaps, translated.Returned} {
 		for copyName, name := range names {

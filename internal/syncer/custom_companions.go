@@ -19,11 +19,11 @@ import (
 // so that they are deleted with it.
 type companions struct{ tenant, super side }
 
-func (c companions) sync(ctx context.Context, original, copied *unstructured.Unstructured, translated translate.Custom) error {
+func (c companions) sync(ctx context.Context, original, copied *unstructured.Unstructured, translated translate.CustomNames) error {
 	errs := []error{
 		sendDown(ctx, c, original, copied, &corev1.Secret{}, &corev1.SecretList{}, translated.Secrets, func(to, from *corev1.Secret) {
 			if to.Data = from.Data; to.UID == "" { // the type cannot change
-				to.Type = translate.SecretType(from)
+				to.Type = translate.SharedSecretType(from)
 			}
 		}),
 		sendDown(ctx, c, original, copied, &corev1.ConfigMap{}, &corev1.ConfigMapList{}, translated.ConfigMaps, func(to, from *corev1.ConfigMap) {
@@ -92,11 +92,11 @@ func (c companions) bringBack(ctx context.Context, original, copied *unstructure
 	case stored == nil:
 		return c.tenant.create(ctx, &corev1.Secret{
 			ObjectMeta: metav1.ObjectMeta{Namespace: original.GetNamespace(), Name: name, OwnerReferences: translate.OwnedBy(original)},
-			Type:       translate.SecretType(source), Data: source.Data,
+			Type:       translate.SharedSecretType(source), Data: source.Data,
 		})
 	case !slices.ContainsFunc(stored.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == original.GetUID() }):
 		return translate.Refuse("Secret %s: it is another's, so the one that was made for this object is not copied there; delete it, or use another name", name)
-	case stored.Type != translate.SecretType(source): // the type cannot change, and the deletion brings another pass
+	case stored.Type != translate.SharedSecretType(source): // the type cannot change, and the deletion brings another pass
 		return c.tenant.remove(ctx, stored)
 	}
 	return c.tenant.update(ctx, stored, func() { stored.Data = source.Data })

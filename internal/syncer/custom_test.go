@@ -74,14 +74,15 @@ func TestOperatorsSecretsComeBackAndOverwriteNothing(t *testing.T) {
 }
 
 func TestRefusedChangeLeavesTheOperatorsObject(t *testing.T) {
-	widget := addWidget(t, newNamespace(t), `{hosts: [a.apps.example.com]}`)
+	widget := addWidget(t, newNamespace(t), `{hosts: [a.apps.example.com], into: first}`)
 	copied := awaitCopy(t, widget)
+	before := copied.DeepCopy().Object["spec"].(map[string]any)
 
-	tenant.patch(t, widget, `{spec: {hosts: [a.apps.example.com, bank.example.com]}}`)
+	tenant.patch(t, widget, `{spec: {hosts: [a.apps.example.com, bank.example.com], into: second}}`)
 
 	awaitEvent(t, widget, "bank.example.com")
-	consistently(func() {
-		super.get(t, copied)
-		require.Equal(t, map[string]any{"hosts": []any{"a.apps.example.com"}}, copied.Object["spec"])
-	})
+	require.NoError(t, super.Create(t.Context(), &corev1.Secret{ObjectMeta: inWorkloads(before["into"])}))
+	tenant.await(t, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: widget.GetNamespace(), Name: "first"}}, func(*assert.CollectT) {})
+	super.get(t, copied)
+	assert.Equal(t, before, copied.Object["spec"])
 }

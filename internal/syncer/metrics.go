@@ -3,7 +3,6 @@ package syncer
 import (
 	"context"
 	"net/url"
-	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,15 +23,11 @@ func (s *syncer) addMetrics(context.Context) error {
 	if err := firstError(clientErr, addressErr); err != nil {
 		return err
 	}
-	port, err := strconv.ParseInt(address.Port(), 10, 32)
-	if err != nil {
-		return err
-	}
 	usage := super.PodMetricses(s.Namespace)
 	server := metricsapi.NewServer(s.tenant, s.super, usage)
 	s.manager.GetWebhookServer().Register(metricsapi.Path, server)
 	s.manager.GetWebhookServer().Register(metricsapi.Path+"/", server)
-	registration := &metricsapi.Registration{Tenant: s.tenant, Live: s.tenant.apiReader, Usage: usage, Host: address.Hostname(), Port: int32(port)}
+	registration := &metricsapi.Registration{Tenant: s.tenant, Live: s.tenant.apiReader, Usage: usage, Host: address.Hostname()}
 	system := client.ObjectKey{Name: metav1.NamespaceSystem}
 	return s.run("metrics", 1, func(ctx context.Context, _ client.ObjectKey) error {
 		return firstError(registration.Sync(ctx, time.Now()), requeueAfter(metricsInterval))

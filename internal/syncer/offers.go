@@ -2,7 +2,10 @@ package syncer
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,6 +32,8 @@ type offers struct {
 	super client.Reader
 	key   client.ObjectKey
 	last  atomic.Pointer[handedOver]
+	// beyondDomains has the kind and key of each custom resource whose copy has a host name that the policy no longer allows.
+	beyondDomains sync.Map
 }
 
 type handedOver struct {
@@ -56,6 +61,18 @@ func (o *offers) current(ctx context.Context) (*handedOver, error) {
 	return fresh, nil
 }
 
+func (o *offers) hostProblems() []string {
+	var beyond []string
+	for what := range o.beyondDomains.Range {
+		beyond = append(beyond, what.(string))
+	}
+	if slices.Sort(beyond); len(beyond) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("workloads.ingressDomains: the copies of %d objects, such as %s, have host names that are no longer allowed, "+
+		"and their Secrets no longer reach the tenant; correct or delete those objects", len(beyond), beyond[0])}
+}
+
 // addOffers keeps the offered objects in the tenant, and tells the manager what cannot be synced.
 func (s *syncer) addOffers(context.Context) error {
 	key := s.offers.key
@@ -68,15 +85,22 @@ func (s *syncer) addOffers(context.Context) error {
 		}
 		report := translate.OffersReport{Digest: given.digest}
 		switch {
+		case !offer.Any(s.Policy) && given.digest != "": // it is for this syncer's successor, or the manager is to withdraw it
+			report.Digest = "unused"
 		case !offer.Any(s.Policy):
 			_, err = installer.Install(ctx, offer.Set{})
 		case given.digest != "": // until there is a Set, the tenant keeps what it has
 			missing, rightsErr := missingRights(ctx, s.super.unmetered, s.Namespace, given.Resources)
+			if rightsErr != nil {
+				return rightsErr
+			}
 			report.Problems, err = installer.Install(ctx, given.Set)
-			report.Problems, err = append(report.Problems, missing...), firstError(err, rightsErr)
+			report.Problems = slices.Concat(report.Problems, missing, s.offers.hostProblems())
 		}
-		if err == nil {
-			err = s.editReport(ctx, func(data map[string]string) error { return setJSON(data, translate.OffersKey, report) })
+		if !errors.Is(err, offered.ErrCacheBehind) {
+			err = firstError(s.editReport(ctx, func(data map[string]string) error { return setJSON(data, translate.OffersKey, report) }), err)
+		} else {
+			err = requeueAfter(100 * time.Millisecond)
 		}
 		if err == nil && offer.Any(s.Policy) {
 			return requeueAfter(offersInterval)

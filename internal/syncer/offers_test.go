@@ -11,6 +11,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -77,7 +78,7 @@ func TestOffersAppearChangeAndGo(t *testing.T) {
 	assert.Equal(t, []string{service.Spec.ClusterIP}, endpoints.Endpoints[0].Addresses)
 
 	eventually(t, func(c *assert.CollectT) { // the API server has to load the policy
-		require.ErrorContains(c, tenant.Patch(t.Context(), secret, mergePatch(t, `{stringData: {key: mine}}`), client.DryRunAll), "keeps it current")
+		require.ErrorContains(c, tenant.Patch(t.Context(), secret.DeepCopy(), mergePatch(t, `{stringData: {key: mine}}`), client.DryRunAll), "keeps it current")
 	})
 	require.NoError(t, tenant.Update(t.Context(), secret), "the rotation of an encryption key writes every Secret unchanged")
 	duplicate := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "duplicate", Labels: secret.Labels, Annotations: secret.Annotations}}
@@ -123,10 +124,20 @@ func TestKindThatCannotBeSyncedIsNamed(t *testing.T) {
 	require.Len(t, definition.Spec.Versions, 2, "objects may be stored in the former version")
 	assert.Equal(t, []bool{true, false}, []bool{definition.Spec.Versions[0].Served, definition.Spec.Versions[1].Served})
 	assert.Equal(t, "v2", definition.Spec.Versions[0].Name)
+
+	eventually(t, func(c *assert.CollectT) {
+		require.NoError(c, tenant.Create(t.Context(), decode[unstructured.Unstructured](c, "default", `{apiVersion: example.com/v2, kind: Gadget, metadata: {name: g}}`)))
+	})
+	assert.Contains(t, handOver(t, nil, kind("v1", "Gadget"))[0], "no webhook to convert them")
+	tenant.patch(t, definition, `{spec: {names: {shortNames: [own]}}}`)
+	handOver(t, nil, kind("v2", "Gadget"))
+	tenant.get(t, definition)
+	assert.Equal(t, []string{"own"}, definition.Spec.Names.ShortNames, "the tenant has taken the definition over")
+	handOver(t, nil)
 }
 
 func TestManagerLearnsOfNodePorts(t *testing.T) {
-	service := add[corev1.Service](t, newNamespace(t), `{metadata: {name: door}, spec: {type: NodePort, ports: [{port: 53, protocol: UDP}]}}`)
+	service := add[corev1.Service](t, newNamespace(t), `{metadata: {name: door}, spec: {type: NodePort, selector: {app: dns}, ports: [{port: 53, protocol: UDP}]}}`)
 	isReported := func(t require.TestingT) bool {
 		return slices.ContainsFunc(reported[[]corev1.ServicePort](t, translate.NodePortsKey), func(port corev1.ServicePort) bool {
 			return port.Port == service.Spec.Ports[0].NodePort && port.Protocol == corev1.ProtocolUDP

@@ -62,6 +62,7 @@ func (s *syncer) syncPod(ctx context.Context, key client.ObjectKey) error {
 	case copied != nil:
 		return s.syncPodWithCopy(ctx, pod, copied, node)
 	case node == nil && pod.Status.StartTime != nil: // it ran on a Node that a restore has removed
+	case translate.RunsDaemons(node) && pod.Status.StartTime != nil && !translate.Ended(pod): // its DaemonSet may have released it
 	case !translate.Runs(node, pod):
 		return nil
 	case pod.DeletionTimestamp == nil && translate.Ended(pod):

@@ -44,7 +44,7 @@ func setJSON[T any](data map[string]string, key string, value T) error {
 // namespace, which only the manager may change.
 func (s *syncer) addNodePorts(context.Context) error {
 	withNodePort := func(_ context.Context, service *corev1.Service) []client.ObjectKey {
-		if !slices.ContainsFunc(service.Spec.Ports, translate.AnswersAtWorkers) {
+		if len(translate.NodePorts(service)) == 0 {
 			return nil
 		}
 		return []client.ObjectKey{s.reportKey()}
@@ -56,12 +56,10 @@ func (s *syncer) addNodePorts(context.Context) error {
 		}
 		var ports []corev1.ServicePort
 		for _, service := range services.Items {
-			for _, port := range service.Spec.Ports {
-				if translate.AnswersAtWorkers(port) {
-					ports = append(ports, corev1.ServicePort{
-						Name: strings.ToLower(fmt.Sprintf("%s-%d", port.Protocol, port.NodePort)), Protocol: port.Protocol, Port: port.NodePort, TargetPort: intstr.FromInt32(port.NodePort),
-					})
-				}
+			for _, port := range translate.NodePorts(&service) {
+				ports = append(ports, corev1.ServicePort{
+					Name: strings.ToLower(fmt.Sprintf("%s-%d", port.Protocol, port.NodePort)), Protocol: port.Protocol, Port: port.NodePort, TargetPort: intstr.FromInt32(port.NodePort),
+				})
 			}
 		}
 		slices.SortFunc(ports, func(a, b corev1.ServicePort) int { return strings.Compare(a.Name, b.Name) })

@@ -61,7 +61,7 @@ var config = translate.Config{
 			{
 				Group: "example.com", Version: "v1", Kind: "Widget", HostNames: []infrav1.FieldPath{"spec.hosts"},
 				References:      []infrav1.FieldReference{{Path: "spec.parts.secret", Kind: "Secret"}, {Path: "spec.parts.settings", Kind: "ConfigMap"}},
-				ReturnedSecrets: []infrav1.ReturnedSecret{{Path: "spec.into"}, {Suffix: new("-login")}},
+				ReturnedSecrets: []infrav1.ReturnedSecret{{Path: "spec.into"}, {Suffix: "-login"}},
 			},
 			// These two must stop no other kind. The syncer may not list the second.
 			{Group: "example.com", Version: "v1", Kind: "Undefined"}, {Group: "coordination.k8s.io", Version: "v1", Kind: "Lease"},

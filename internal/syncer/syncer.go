@@ -78,7 +78,7 @@ func Setup(ctx context.Context, options Options) (ctrl.Manager, error) {
 	}
 	s.offers = &offers{super: s.super, key: client.ObjectKey{Namespace: s.Namespace, Name: offer.Secret}}
 	for _, add := range []func(context.Context) error{
-		s.addLedger, s.addPods, s.addTokens, s.addConfigMaps, s.addVariables, s.addSecrets, s.addClaims, s.addVolumes, s.addStorageClasses, s.addBudgets,
+		s.addLedger, s.addPods, s.addDaemons, s.addTokens, s.addConfigMaps, s.addVariables, s.addSecrets, s.addClaims, s.addVolumes, s.addStorageClasses, s.addBudgets,
 		s.addServices, s.addAdmission, s.addAPIService, s.addEndpointSlices, s.addIngresses, s.addNetworkPolicies, s.addDNS,
 		s.addNodePorts, s.addRuntimeClasses, s.addOffers, s.addHTTPRoutes, s.addCustomResources, s.addMetrics, s.addEvents, s.addQuota, s.addExcess,
 	} {

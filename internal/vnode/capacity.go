@@ -28,8 +28,6 @@ func (v *VirtualNode) setCapacity(node *corev1.Node) {
 			}
 		}
 		metav1.SetMetaDataAnnotation(&node.ObjectMeta, infrav1.DevicesAnnotation, strings.Join(devices, ","))
-	} else if v.Config.DaemonNamespace != "" {
-		metav1.SetMetaDataAnnotation(&node.ObjectMeta, infrav1.RunsDaemonsAnnotation, "true")
 	}
 	node.Status.Capacity, node.Status.Allocatable = capacity, capacity
 }

@@ -1114,10 +1114,9 @@ spec:
                                 type: string
                               suffix:
                                 description: suffix is for a Secret whose name is
-                                  the object's own followed by this text, which may
-                                  be empty.
+                                  the object's own followed by this text.
                                 maxLength: 63
-                                pattern: ^([-.a-z0-9]*[a-z0-9])?$
+                                pattern: ^[-.a-z0-9]*[a-z0-9]$
                                 type: string
                             type: object
                             x-kubernetes-validations:

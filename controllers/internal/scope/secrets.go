@@ -5,10 +5,13 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/objects"
 	"github.com/capn-provider/capn/internal/pullsecret"
 	"github.com/capn-provider/capn/internal/syncer/translate"
@@ -80,10 +83,17 @@ func EnsureHelperImage(ctx context.Context, s *Tenant) (translate.Helper, error)
 		}
 	}
 	config := pullsecret.ForImage(s.AgentImage, sources)
-	if config == nil {
-		return translate.Helper{Image: s.AgentImage}, nil
+	helper := translate.Helper{Image: s.AgentImage, Private: config != nil}
+	switch {
+	case helper.Private:
+		// A full quota must not keep the syncer from running. The pods that need the Secret have events that name it.
+		if err := s.Workloads().EnsureHelperPullSecret(ctx, config); !apierrors.IsForbidden(err) {
+			return helper, err
+		}
+	case !conditions.IsTrue(s.NestedCluster, infrav1.SyncerReadyCondition): // the loss of the credentials replaces the syncer
+		return helper, s.Workloads().DeleteHelperPullSecret(ctx)
 	}
-	return translate.Helper{Image: s.AgentImage, Private: true}, s.Workloads().EnsureHelperPullSecret(ctx, config)
+	return helper, nil
 }
 
 // IsPullSecret reports whether the Secret exists and holds registry credentials.

@@ -14,12 +14,10 @@ import (
 )
 
 const (
-	// maxFlows is how many connections, or UDP callers, one port has at a time. Further ones are turned away.
+	// maxFlows is how many connections, or UDP callers, one port has at a time. A further connection is turned away, and a
+	// further UDP caller takes the place of the one that has been silent longest.
 	maxFlows    = 1024
 	dialTimeout = 10 * time.Second
-	// udpIdleTimeout is that of Linux's connection tracking.
-	udpIdleTimeout = 30 * time.Second
-	maxDatagram    = 1 << 16
 )
 
 // A Route leads from a local address to that of a Service.
@@ -104,70 +102,4 @@ func relayTCP(ctx context.Context, caller *net.TCPConn, to string) {
 	both.Go(func() { pass(conn.(*net.TCPConn), caller) })
 	pass(caller, conn.(*net.TCPConn))
 	both.Wait()
-}
-
-func listenUDP(ctx context.Context, route Route) (io.Closer, error) {
-	listener, err := new(net.ListenConfig).ListenPacket(ctx, "udp", route.From)
-	if err != nil {
-		return nil, err
-	}
-	relay := &udpRelay{listener: listener, to: route.To, flows: map[string]net.Conn{}}
-	go relay.run()
-	return listener, nil
-}
-
-// A udpRelay gives each caller a socket of its own towards the Service, by which the answers find their way back.
-type udpRelay struct {
-	listener net.PacketConn
-	to       string
-
-	mu    sync.Mutex
-	flows map[string]net.Conn
-}
-
-func (u *udpRelay) run() {
-	datagram := make([]byte, maxDatagram)
-	for {
-		size, caller, err := u.listener.ReadFrom(datagram)
-		if errors.Is(err, net.ErrClosed) {
-			return
-		} else if err != nil {
-			continue
-		}
-		if flow := u.flowOf(caller); flow != nil {
-			_ = flow.SetReadDeadline(time.Now().Add(udpIdleTimeout))
-			_, _ = flow.Write(datagram[:size]) // UDP may lose it
-		}
-	}
-}
-
-// flowOf returns nil if the caller can have no socket.
-func (u *udpRelay) flowOf(caller net.Addr) net.Conn {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	if u.flows[caller.String()] == nil && len(u.flows) < maxFlows {
-		if flow, err := net.Dial("udp", u.to); err == nil {
-			u.flows[caller.String()] = flow
-			go u.answer(caller, flow)
-		}
-	}
-	return u.flows[caller.String()]
-}
-
-func (u *udpRelay) answer(caller net.Addr, flow net.Conn) {
-	datagram := make([]byte, maxDatagram)
-	for {
-		size, err := flow.Read(datagram)
-		if err == nil {
-			_, err = u.listener.WriteTo(datagram[:size], caller)
-		}
-		if err != nil {
-			break
-		}
-		_ = flow.SetReadDeadline(time.Now().Add(udpIdleTimeout))
-	}
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	delete(u.flows, caller.String())
-	_ = flow.Close()
 }

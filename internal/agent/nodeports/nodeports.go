@@ -59,12 +59,10 @@ func Serve(ctx context.Context, super kubernetes.Interface, namespace string) {
 
 func routesOf(services []*corev1.Service) (routes []Route) {
 	for _, service := range services {
-		for _, port := range service.Spec.Ports {
-			if translate.AnswersAtWorkers(port) {
-				routes = append(routes, Route{
-					Protocol: port.Protocol, From: ":" + strconv.Itoa(int(port.NodePort)), To: net.JoinHostPort(service.Spec.ClusterIP, strconv.Itoa(int(port.Port))),
-				})
-			}
+		for _, port := range translate.NodePorts(service) {
+			routes = append(routes, Route{
+				Protocol: port.Protocol, From: ":" + strconv.Itoa(int(port.NodePort)), To: net.JoinHostPort(service.Spec.ClusterIP, strconv.Itoa(int(port.Port))),
+			})
 		}
 	}
 	return routes

@@ -29,7 +29,7 @@ func AddNode(ctx context.Context, api kubernetes.Interface, config agentconfig.N
 
 func controlPlaneNode(config agentconfig.Node) *corev1.Node {
 	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: config.Name, Labels: labels.Merge(config.Labels, labels.Set{
+		ObjectMeta: metav1.ObjectMeta{Name: config.Name, Annotations: config.Annotations, Labels: labels.Merge(config.Labels, labels.Set{
 			corev1.LabelHostname:             hostname(config.Name),
 			corev1.LabelNodeExcludeBalancers: "",
 			controlPlaneLabel:                "",

@@ -104,7 +104,7 @@ func TestAPIIsRegisteredOnlyWhileItCanWork(t *testing.T) {
 	require.NoError(t, apiregistrationv1.AddToScheme(scheme))
 	system := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "kube-system"}}
 	tenant, used, now := fake.NewClientBuilder().WithScheme(scheme).WithObjects(system).Build(), &usage{}, time.Now()
-	registration := &metricsapi.Registration{Tenant: tenant, Live: tenant, Usage: used, Host: "syncer.host.svc", Port: 9443}
+	registration := &metricsapi.Registration{Tenant: tenant, Live: tenant, Usage: used, Host: "syncer.host.svc"}
 	registeredAfter := func(wait time.Duration) bool {
 		now = now.Add(wait)
 		require.NoError(t, registration.Sync(t.Context(), now))

@@ -39,9 +39,8 @@ type Registration struct {
 	Tenant client.Client
 	Live   client.Reader
 	Usage  metricsclient.PodMetricsInterface
-	// Host and Port are the server's address in the super cluster.
+	// Host is the server's name in the super cluster, where it has the default port.
 	Host string
-	Port int32
 
 	unavailableSince, pausedUntil time.Time
 }
@@ -98,9 +97,9 @@ func (r *Registration) register(ctx context.Context, stored *apiregistrationv1.A
 		ObjectMeta: metav1.ObjectMeta{Name: apiServiceKey.Name},
 		Spec: apiregistrationv1.APIServiceSpec{
 			Group: metricsv1.GroupName, Version: metricsv1.SchemeGroupVersion.Version, GroupPriorityMinimum: 100, VersionPriority: 100,
-			Service: &apiregistrationv1.ServiceReference{Namespace: service.Namespace, Name: service.Name, Port: &r.Port},
-			// The manifest of the metrics server has this too, and could not be applied over a caBundle. The host namespace's
-			// NetworkPolicies keep the calls within that namespace.
+			Service: &apiregistrationv1.ServiceReference{Namespace: service.Namespace, Name: service.Name},
+			// The manifest of the metrics server has this too, and could not be applied over a caBundle or another port. The host
+			// namespace's NetworkPolicies keep the calls within that namespace.
 			InsecureSkipTLSVerify: true,
 		},
 	}))

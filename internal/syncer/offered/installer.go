@@ -167,9 +167,12 @@ func (p *pass) delete(ctx context.Context, o client.Object) error {
 	return client.IgnoreNotFound(p.Tenant.Delete(ctx, o, client.Preconditions{UID: new(o.GetUID())}))
 }
 
+// ErrCacheBehind is among Install's errors if it should be called again at once. Its problems may then be incomplete.
+var ErrCacheBehind = errors.New("an object has changed meanwhile")
+
 var errOwnObject = errors.New("the tenant has its own object of this name; delete that, or give the offer another tenantName")
 
-// record makes a verdict on an object one of the problems, and any other failure an error.
+// record makes a failure one of the problems, and also an error unless it is a verdict on the object.
 func (p *pass) record(o client.Object, err error) {
 	what := objects.Kind(o) + " " + offer.Describe(client.ObjectKeyFromObject(o))
 	var verdict string
@@ -180,9 +183,12 @@ func (p *pass) record(o client.Object, err error) {
 		verdict = err.Error()
 	case meta.IsNoMatchError(err), apierrors.IsNotFound(err):
 		verdict = "the tenant does not serve this kind yet"
+	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
+		p.errs = append(p.errs, ErrCacheBehind)
+		return
 	case !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err):
 		p.errs = append(p.errs, fmt.Errorf("keeping %s: %w", what, err))
-		return
+		verdict = "the tenant's API fails to store it, as it does while one of its webhooks is down; see the syncer's log"
 	case objects.Kind(o) == "Secret": // a webhook's message could quote the data
 		verdict = "the tenant's API refuses it as " + string(apierrors.ReasonForError(err)) + "; check the tenant's quotas and admission rules"
 	default:

@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -10,36 +11,38 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 )
 
-// Custom is the translation of a custom resource. Its maps lead from names in the workload namespace to those in the
-// object's namespace in the tenant.
-type Custom struct {
-	// Spec is the copy's. It is nil if the object has none.
-	Spec any
-	// Secrets and ConfigMaps are those that the object names. It has copies of its own, which go with it.
-	Secrets, ConfigMaps map[string]string
-	// Returned are the Secrets that the operator makes for the object.
-	Returned map[string]string
+// namesAnnotation, on the copy of a custom resource, has the CustomNames of that copy's spec as JSON.
+const namesAnnotation = domain + "names"
 
-	names map[string]string
+// CustomNames lead from the names in a custom resource's copy to those in the object's namespace in the tenant.
+type CustomNames struct {
+	// Secrets and ConfigMaps are those that the object names. It has copies of its own, which go with it.
+	Secrets    map[string]string `json:"secrets,omitempty"`
+	ConfigMaps map[string]string `json:"configMaps,omitempty"`
+	// Returned are the Secrets that the operator makes for the object.
+	Returned map[string]string `json:"returned,omitempty"`
+	Others   map[string]string `json:"others,omitempty"`
 }
 
-// Custom translates an object of a kind that the policy lists.
-func (c Config) Custom(kind infrav1.CustomResource, object *unstructured.Unstructured) (Custom, error) {
+// NamesIn returns the names in a copy as it is stored, which may lag behind the tenant's object.
+func NamesIn(copied metav1.Object) (names CustomNames) {
+	_ = json.Unmarshal([]byte(copied.GetAnnotations()[namesAnnotation]), &names) // a copy without the annotation names nothing
+	return names
+}
+
+// Custom gives a stamped copy the spec of an object whose kind the policy lists. After a refusal, the copy is unchanged.
+func (c Config) Custom(kind infrav1.CustomResource, copied, object *unstructured.Unstructured) error {
 	namespace, name := object.GetNamespace(), object.GetName()
-	t := Custom{
-		Secrets: map[string]string{}, ConfigMaps: map[string]string{}, Returned: map[string]string{},
-		names: map[string]string{Name(namespace, name): name, c.Namespace: namespace},
-	}
+	t := CustomNames{Secrets: map[string]string{}, ConfigMaps: map[string]string{}, Returned: map[string]string{}, Others: map[string]string{}}
 	root := map[string]any{"spec": runtime.DeepCopyJSONValue(object.Object["spec"])}
-	var problems []error
+	problems := []error{c.CheckHostNames(kind, object)}
 	each := func(path infrav1.FieldPath, change func(string) string) {
-		rewrite(root, strings.Split(string(path), "."), change, func() {
-			problems = append(problems, Refuse("%s: the operator's policy expects text here; correct the field, or ask the operator to correct workloads.customResources", path))
-		})
+		problems = append(problems, rewriteAt(root, path, change))
 	}
 	// No object's name has a slash, so a name with one collides with no ordinary copy.
 	rename := func(into map[string]string, tail string) func(string) string {
@@ -48,12 +51,6 @@ func (c Config) Custom(kind infrav1.CustomResource, object *unstructured.Unstruc
 			return Name(namespace, own+tail)
 		}
 	}
-	for _, path := range kind.HostNames {
-		each(path, func(host string) string {
-			problems = append(problems, c.checkHost(string(path), host))
-			return host
-		})
-	}
 	for _, reference := range kind.References {
 		switch forObject := "/for/" + kind.Group + "/" + kind.Kind + "/" + name; reference.Kind {
 		case "Secret":
@@ -61,25 +58,57 @@ func (c Config) Custom(kind infrav1.CustomResource, object *unstructured.Unstruc
 		case "ConfigMap":
 			each(reference.Path, rename(t.ConfigMaps, forObject))
 		case "Namespace":
+			foreign := false
 			each(reference.Path, func(own string) string {
-				if own != namespace {
-					problems = append(problems, Refuse("%s: only the object's own namespace can be named; use %s", reference.Path, namespace))
-				}
+				foreign = foreign || own != namespace
 				return c.Namespace
 			})
+			if foreign {
+				problems = append(problems, Refuse("%s: only the object's own namespace can be named; use %s", reference.Path, namespace))
+			}
 		default:
-			each(reference.Path, rename(t.names, ""))
+			each(reference.Path, rename(t.Others, ""))
 		}
 	}
 	for _, returned := range kind.ReturnedSecrets {
-		if returned.Suffix != nil {
-			t.Returned[Name(namespace, name)+*returned.Suffix] = name + *returned.Suffix
+		if returned.Suffix != "" {
+			t.Returned[Name(namespace, name)+returned.Suffix] = name + returned.Suffix
 		} else {
 			each(returned.Path, rename(t.Returned, "/returned"))
 		}
 	}
-	t.Spec = root["spec"]
-	return t, errors.Join(problems...)
+	names, err := json.Marshal(t)
+	if err := errors.Join(append(problems, err)...); err != nil {
+		return err
+	}
+	setField(copied, "spec", root["spec"])
+	copied.SetAnnotations(labels.Merge(copied.GetAnnotations(), map[string]string{namesAnnotation: string(names)}))
+	return nil
+}
+
+// CheckHostNames refuses an object, or a copy, that has a host name outside the operator's domains.
+func (c Config) CheckHostNames(kind infrav1.CustomResource, object *unstructured.Unstructured) error {
+	var problems []error
+	root := map[string]any{"spec": runtime.DeepCopyJSONValue(object.Object["spec"])}
+	for _, path := range kind.HostNames {
+		err := rewriteAt(root, path, func(host string) string {
+			if len(validation.IsDNS1123Subdomain(strings.TrimPrefix(host, "*."))) > 0 { // the kind's own schema may take any text
+				problems = append(problems, Refuse("%s: %.100q is not a host name; write one name, in lower case", path, host))
+			} else {
+				problems = append(problems, c.checkHost(string(path), host))
+			}
+			return host
+		})
+		problems = append(problems, err)
+	}
+	return errors.Join(problems...)
+}
+
+func rewriteAt(root map[string]any, path infrav1.FieldPath, change func(string) string) (err error) {
+	rewrite(root, strings.Split(string(path), "."), change, func() {
+		err = Refuse("%s: the operator's policy expects text here; correct the field, or ask the operator to correct workloads.customResources", path)
+	})
+	return err
 }
 
 // rewrite changes each text at the end of the path, and calls wrongType for anything else on the way.
@@ -110,10 +139,11 @@ func rewrite(value any, path []string, change func(string) string, wrongType fun
 	return value
 }
 
-// ShowStatus gives the tenant's object the status of its copy, with the tenant's names and generations.
-func (t Custom) ShowStatus(object, copied *unstructured.Unstructured) {
+// ShowCustomStatus gives the tenant's object the status of its copy, with the tenant's names and generations.
+func (c Config) ShowCustomStatus(object, copied *unstructured.Unstructured) {
 	var pairs []string
-	for _, names := range []map[string]string{t.Returned, t.Secrets, t.ConfigMaps, t.names} {
+	t, own := NamesIn(copied), map[string]string{Name(object.GetNamespace(), object.GetName()): object.GetName(), c.Namespace: object.GetNamespace()}
+	for _, names := range []map[string]string{t.Returned, t.Secrets, t.ConfigMaps, t.Others, own} {
 		for _, name := range slices.Sorted(maps.Keys(names)) {
 			pairs = append(pairs, name, names[name])
 		}
@@ -139,7 +169,7 @@ func (t Custom) ShowStatus(object, copied *unstructured.Unstructured) {
 		}
 		return value
 	}
-	SetField(object, "status", translated("", runtime.DeepCopyJSONValue(copied.Object["status"])))
+	setField(object, "status", translated("", runtime.DeepCopyJSONValue(copied.Object["status"])))
 }
 
 // CompanionLabel is on the copy of a Secret or a ConfigMap that a custom resource names. It has the UID of that object's copy.
@@ -159,8 +189,8 @@ func OwnedBy(owner *unstructured.Unstructured) []metav1.OwnerReference {
 	return []metav1.OwnerReference{{APIVersion: owner.GetAPIVersion(), Kind: owner.GetKind(), Name: owner.GetName(), UID: owner.GetUID()}}
 }
 
-// SetField sets a field at the top of an object, or removes it if the value is nil.
-func SetField(object *unstructured.Unstructured, name string, value any) {
+// setField sets a field at the top of an object, or removes it if the value is nil.
+func setField(object *unstructured.Unstructured, name string, value any) {
 	if object.Object[name] = value; value == nil {
 		delete(object.Object, name)
 	}

@@ -2,6 +2,7 @@ package translate
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -21,8 +22,6 @@ const (
 	HelperPullSecret = "capn.registry"
 
 	helperUser = 65532
-	// maxFQDNAsHostname is the kernel's limit.
-	maxFQDNAsHostname = 64
 )
 
 // Helper is the provider's image, from which a pod may need an init container.
@@ -52,8 +51,8 @@ func (t *podTranslation) hostnames() {
 	}
 	full := strings.Join([]string{spec.Hostname, t.pod.Spec.Subdomain, t.pod.Namespace, "svc", t.DNS.Domain}, ".")
 	if ptr.Deref(t.pod.Spec.SetHostnameAsFQDN, false) {
-		if spec.HostnameOverride = &full; len(full) > maxFQDNAsHostname {
-			t.refuse("spec.setHostnameAsFQDN: %s is longer than the %d characters that a host name may have; shorten the name or the subdomain", full, maxFQDNAsHostname)
+		if spec.HostnameOverride = &full; len(full) > validation.DNS1123LabelMaxLength {
+			t.refuse("spec.setHostnameAsFQDN: %s is longer than the %d characters that a host name may have; shorten the name or the subdomain", full, validation.DNS1123LabelMaxLength)
 		}
 	}
 	if HasContainer(t.pod, hostsName) || slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Name == hostsName }) {
@@ -85,16 +84,55 @@ func AboutHelper(about corev1.ObjectReference) bool {
 	return about.FieldPath == "spec.initContainers{"+hostsName+"}"
 }
 
-// helperResources are those of the init container. They leave the pod's quality of service as it is.
+// helperResources are those of the pod's first container, cut to what the init container needs. So the pod's quality of
+// service and its share of a quota stay as they are.
 func (t *podTranslation) helperResources() corev1.ResourceRequirements {
-	var resources corev1.ResourceRequirements
-	if t.pod.Status.QOSClass == corev1.PodQOSGuaranteed && t.pod.Spec.Resources == nil {
-		cpu := t.pod.Spec.Containers[0].Resources.Limits.Cpu().MilliValue()
-		resources.Limits = corev1.ResourceList{corev1.ResourceCPU: *resource.NewMilliQuantity(min(cpu, 500), resource.DecimalSI), corev1.ResourceMemory: resource.MustParse("64Mi")}
-		resources.Requests = resources.Limits.DeepCopy()
+	var own corev1.ResourceRequirements
+	if containers := t.copied.Spec.Containers; len(containers) > 0 {
+		own = containers[0].Resources
 	}
-	t.fitDefaults(&resources)
+	cut := func(list corev1.ResourceList) corev1.ResourceList {
+		kept := corev1.ResourceList{}
+		for name, most := range map[corev1.ResourceName]string{corev1.ResourceCPU: "500m", corev1.ResourceMemory: "64Mi", corev1.ResourceEphemeralStorage: "1Ei"} {
+			if quantity, named := list[name]; named {
+				kept[name] = slices.MinFunc([]resource.Quantity{quantity.DeepCopy(), resource.MustParse(most)}, func(a, b resource.Quantity) int { return a.Cmp(b) })
+			}
+		}
+		return kept
+	}
+	resources := corev1.ResourceRequirements{Requests: cut(own.Requests), Limits: cut(own.Limits)}
+	least := resource.MustParse("32Mi")
+	if limit, limited := resources.Limits[corev1.ResourceMemory]; limited && limit.Cmp(least) < 0 && t.pod.Spec.Resources == nil {
+		if resources.Limits[corev1.ResourceMemory] = least; resources.Requests.Memory().Equal(limit) {
+			resources.Requests[corev1.ResourceMemory] = least
+		}
+	}
 	return resources
+}
+
+// showHelperFailure says why a pod waits for the init container that it does not have in the tenant.
+func showHelperFailure(pod, copied *corev1.Pod) {
+	statuses := copied.Status.InitContainerStatuses
+	i := slices.IndexFunc(statuses, func(s corev1.ContainerStatus) bool { return s.Name == hostsName })
+	if i < 0 || !hasFullName(pod) {
+		return
+	}
+	var reason, message string
+	switch state := statuses[i].State; {
+	case state.Waiting != nil && state.Waiting.Message != "":
+		reason, message = state.Waiting.Reason, InPodsWords(state.Waiting.Message, pod, copied)
+	case state.Terminated != nil && state.Terminated.ExitCode != 0:
+		reason, message = state.Terminated.Reason, fmt.Sprintf("it exited with code %d", state.Terminated.ExitCode)
+	default:
+		return
+	}
+	message = "The container " + hostsName + ", which writes the pod's /etc/hosts in the super cluster, has failed; tell the operator: " + message
+	pod.Status.Message = cmp.Or(pod.Status.Message, message)
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if waiting := status.State.Waiting; waiting != nil {
+			waiting.Reason, waiting.Message = reason, message
+		}
+	}
 }
 
 // borrowsCredentials reports whether the kubelet would pull one of the pod's own images with the operator's credentials.

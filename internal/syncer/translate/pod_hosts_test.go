@@ -31,15 +31,30 @@ func TestOnlyAPodWithASubdomainGetsAnInitContainer(t *testing.T) {
 	assert.True(t, verdict.Allowed, verdict.ForbiddenDetail())
 }
 
-func TestGuaranteedPodStaysSoWithASubdomain(t *testing.T) {
-	pod := decode[corev1.Pod](t, `{metadata: {name: a}, spec: {subdomain: ring, containers: [{name: c, resources: {limits: {cpu: 200m}}}]}, status: {qosClass: Guaranteed}}`)
+func TestInitContainerChangesNeitherQualityOfServiceNorQuota(t *testing.T) {
+	for own, want := range map[string]string{
+		`{}`: `{requests: {}, limits: {}}`,
+		`{requests: {cpu: 2, memory: 1Gi}, limits: {cpu: 2, memory: 1Gi, example.com/gpu: 1}}`: `{requests: {cpu: 500m, memory: 64Mi}, limits: {cpu: 500m, memory: 64Mi}}`,
+		`{requests: {cpu: 1m}, limits: {memory: 48Mi, ephemeral-storage: 100Mi}}`:              `{requests: {cpu: 1m}, limits: {memory: 48Mi, ephemeral-storage: 100Mi}}`,
+		`{requests: {memory: 8Mi}, limits: {memory: 8Mi}}`:                                     `{requests: {memory: 32Mi}, limits: {memory: 32Mi}}`,
+	} {
+		_, copied := mustTranslate(t, `subdomain: ring, containers: [{name: c, resources: `+own+`}]`)
 
-	copied, err := podConfig.Pod(pod, translate.PodContext{})
+		assert.Equal(t, decode[corev1.ResourceRequirements](t, want).String(), copied.Spec.InitContainers[0].Resources.String(), own)
+	}
+}
 
-	require.NoError(t, err)
-	resources := copied.Spec.InitContainers[0].Resources
-	assert.Equal(t, resources.Limits, resources.Requests)
-	assert.Equal(t, []string{"200m", "64Mi"}, []string{resources.Limits.Cpu().String(), resources.Limits.Memory().String()})
+func TestPodSaysWhyItsHostsFileIsNotWritten(t *testing.T) {
+	pod, copied := mustTranslate(t, `subdomain: ring, containers: [{name: c}]`)
+	copied.Status = *decode[corev1.PodStatus](t, `{startTime: "2026-01-01T00:00:00Z", containerStatuses: [{name: c, state: {waiting: {reason: PodInitializing}}}],
+		initContainerStatuses: [{name: capn-hosts, state: {waiting: {reason: ImagePullBackOff, message: denied}}}]}`)
+
+	translate.ShowStatus(pod, copied, "")
+
+	assert.Empty(t, pod.Status.InitContainerStatuses)
+	assert.Equal(t, "ImagePullBackOff", pod.Status.ContainerStatuses[0].State.Waiting.Reason)
+	assert.Regexp(t, "/etc/hosts.*denied", pod.Status.Message)
+	assert.Equal(t, corev1.ConditionTrue, translate.Condition(pod, corev1.PodScheduled).Status)
 }
 
 func TestOperatorsCredentialsPullNoImageOfTheTenants(t *testing.T) {

@@ -66,12 +66,16 @@ func showStatus(pod, copied *corev1.Pod, nodeIP string) {
 	}
 	status.InitContainerStatuses, status.ContainerStatuses = own(actual.InitContainerStatuses), own(actual.ContainerStatuses)
 	status.EphemeralContainerStatuses = append(own(actual.EphemeralContainerStatuses), refusedDebuggers(pod)...)
+	showHelperFailure(pod, copied)
 	showGeneration(pod, copied)
 	showResize(pod, copied)
 	for _, condition := range actual.Conditions {
 		if slices.Contains(kubeletConditions, condition.Type) || condition.Type == corev1.DisruptionTarget && condition.Status == corev1.ConditionTrue {
 			showCondition(pod, condition)
 		}
+	}
+	if Condition(pod, corev1.PodScheduled) == nil && actual.StartTime != nil { // it was created with its Node's name
+		showCondition(pod, corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionTrue, LastTransitionTime: *actual.StartTime})
 	}
 	if copied.DeletionTimestamp != nil && pod.DeletionTimestamp == nil {
 		showUnready(pod, EvictedReason, *copied.DeletionTimestamp)

@@ -192,7 +192,7 @@ func TestStatusSettlesInATenantThatDropsObservedGeneration(t *testing.T) {
 	copied.Status = *decode[corev1.PodStatus](t, `{phase: Running, startTime: "2026-01-01T00:00:00Z", conditions: [{type: Ready, status: "True"}]}`)
 	translate.ShowStatus(pod, copied, "")
 	require.Equal(t, []int64{1, 1}, []int64{pod.Status.ObservedGeneration, pod.Status.Conditions[0].ObservedGeneration})
-	pod.Status.ObservedGeneration, pod.Status.Conditions[0].ObservedGeneration = 0, 0
+	pod.Status.ObservedGeneration, pod.Status.Conditions[0].ObservedGeneration, pod.Status.Conditions[1].ObservedGeneration = 0, 0, 0
 	stored := pod.DeepCopy()
 
 	translate.ShowStatus(pod, copied, "")

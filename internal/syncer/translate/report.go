@@ -26,7 +26,14 @@ type OffersReport struct {
 	Problems []string `json:"problems,omitempty"`
 }
 
-// AnswersAtWorkers reports whether a Service's port has a node port that a worker's agent passes on.
-func AnswersAtWorkers(port corev1.ServicePort) bool {
-	return port.NodePort != 0 && port.NodePort != names.AgentPort && port.Protocol != corev1.ProtocolSCTP
+// NodePorts returns the ports of a Service's copy that a worker's agent passes on. A Service without a selector has none,
+// since its endpoints could be addresses that an agent may call and a workload may not.
+func NodePorts(copied *corev1.Service) (ports []corev1.ServicePort) {
+	namespace := copied.Spec.Selector[NamespaceLabel]
+	for _, port := range copied.Spec.Ports {
+		if port.NodePort != 0 && port.NodePort != names.AgentPort && port.Protocol != corev1.ProtocolSCTP && namespace != "" && namespace != noNamespace {
+			ports = append(ports, port)
+		}
+	}
+	return ports
 }

@@ -11,3 +11,11 @@ func SecretType(secret *corev1.Secret) corev1.SecretType {
 	}
 	return corev1.SecretTypeOpaque
 }
+
+// SharedSecretType is SecretType for a Secret that an operator or a user reads, who may check the type of credentials.
+func SharedSecretType(secret *corev1.Secret) corev1.SecretType {
+	if secret.Type == corev1.SecretTypeBasicAuth || secret.Type == corev1.SecretTypeSSHAuth {
+		return secret.Type
+	}
+	return SecretType(secret)
+}
