@@ -153,11 +153,11 @@ func markForDeletion(t *testing.T, object client.Object) error {
 }
 
 // copyTo creates the objects as clusterctl does: paused, with new UIDs and without their status.
+// A Secret that has data is copied as it is given, since the source's manager would undo an edit to its own.
 func (m *machineFixture) copyTo(t *testing.T, target *site, secrets ...*corev1.Secret) *machineFixture {
 	require.NoError(t, client.IgnoreAlreadyExists(target.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: m.cluster.Namespace}})))
 	uids := map[types.UID]types.UID{}
-	clone := func(object client.Object) client.Object {
-		get(t, object)
+	create := func(object client.Object) client.Object {
 		made := object.DeepCopyObject().(client.Object)
 		made.SetResourceVersion("")
 		owners := made.GetOwnerReferences()
@@ -168,6 +168,10 @@ func (m *machineFixture) copyTo(t *testing.T, target *site, secrets ...*corev1.S
 		uids[object.GetUID()] = made.GetUID()
 		return made
 	}
+	clone := func(object client.Object) client.Object {
+		get(t, object)
+		return create(object)
+	}
 	copied := &machineFixture{fixture: &fixture{pods: other}}
 	copied.cluster = clone(m.cluster).(*clusterv1.Cluster)
 	copied.nested = clone(m.nested).(*infrav1.NestedCluster)
@@ -175,7 +179,10 @@ func (m *machineFixture) copyTo(t *testing.T, target *site, secrets ...*corev1.S
 	copied.infra = clone(m.infra).(*infrav1.NestedMachine)
 	clone(m.config)
 	for _, secret := range append(secrets, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: m.machine.Namespace, Name: m.machine.Name}}) {
-		clone(secret)
+		if secret.Data == nil {
+			get(t, secret)
+		}
+		create(secret)
 	}
 	return copied
 }

@@ -72,7 +72,8 @@ func TestTenantFollowsAMoveThroughFaults(t *testing.T) {
 func (m mover) copyWithUnreachableSource(t *testing.T) *machineFixture {
 	m.pauseForMove(t)
 	moveSecret := m.moveSecret()
-	edit(t, moveSecret, func() { moveSecret.Data["server"] = []byte("https://127.0.0.1:1") })
+	get(t, moveSecret)
+	moveSecret.Data["server"] = []byte("https://127.0.0.1:1")
 	return m.copyTo(t, other, moveSecret)
 }
 
@@ -289,7 +290,8 @@ func followFormat1(t *testing.T, taken bool) {
 		}
 	})
 	if taken {
-		edit(t, moveSecret, func() { moveSecret.Data["server"] = []byte("https://127.0.0.1:1") })
+		get(t, moveSecret)
+	moveSecret.Data["server"] = []byte("https://127.0.0.1:1")
 	}
 	target := source.copyTo(t, other, moveSecret)
 	other.edit(t, target.nested, func() { delete(target.nested.Annotations, clusterv1.ManagedByAnnotation) })
