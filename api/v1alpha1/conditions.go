@@ -28,8 +28,9 @@ const (
 	// It does not affect readiness.
 	EtcdHasRoomCondition = "EtcdHasRoom"
 
-	// WorkersCanJoinCondition on a NestedCluster with External workers is True while a konnectivity server runs, and
-	// the tenant has the agents' DaemonSet and the API's addresses. It does not affect readiness.
+	// WorkersCanJoinCondition on a NestedCluster with External workers is True while a konnectivity server runs, the
+	// tenant has the agents' DaemonSet and the API's addresses, and any cluster object of the workers' provider is ready.
+	// It does not affect readiness.
 	WorkersCanJoinCondition = "WorkersCanJoin"
 )
 
@@ -78,6 +79,10 @@ const (
 	StartingReason                        = "Starting"
 	ContainerFailedReason                 = "ContainerFailed"
 )
+
+// WaitingForWorkerInfrastructureReason is that of the WorkersCanJoin condition while the cluster object of the workers'
+// provider is not ready.
+const WaitingForWorkerInfrastructureReason = "WaitingForWorkerInfrastructure"
 
 // CannotSyncReason is that of the OffersSynced condition while an offer or a custom resource has a problem.
 const CannotSyncReason = "CannotSync"

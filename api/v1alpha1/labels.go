@@ -13,6 +13,8 @@ const (
 	ServingLabel = "capn.cluster.x-k8s.io/serving"
 	// PromotedLabel is "true" on an api pod whose API server had to wait for the promotion of its etcd member.
 	PromotedLabel = "capn.cluster.x-k8s.io/promoted"
+	// SidecarsLabel is "true" on an api pod that has sidecars.
+	SidecarsLabel = "capn.cluster.x-k8s.io/sidecars"
 	// WorkloadsLabel is "true" on a namespace that holds a tenant's workloads.
 	WorkloadsLabel = "capn.cluster.x-k8s.io/workloads"
 	// ClusterNamespaceLabel holds the Cluster's namespace on a host or workload namespace. Cluster API's label
@@ -30,6 +32,9 @@ const WorkerLabel = "capn.cluster.x-k8s.io/virtual-worker"
 const (
 	// RunsDaemonsAnnotation is "true" on a control plane machine's Node that takes the pods of DaemonSets.
 	RunsDaemonsAnnotation = "capn.cluster.x-k8s.io/runs-daemons"
+	// RemovableAnnotation is "true" on a control plane machine's Node that may be deleted. A tenant with external workers
+	// refuses the deletion of one without it.
+	RemovableAnnotation = "capn.cluster.x-k8s.io/removable"
 	// DevicesAnnotation lists the extended resources that a worker has from its NestedMachine. Any other in the Node's
 	// capacity was put there by the tenant, and means nothing to the super cluster.
 	DevicesAnnotation = "capn.cluster.x-k8s.io/devices"
@@ -79,6 +84,13 @@ const (
 	APIAddressAnnotation = "capn.cluster.x-k8s.io/api-address"
 	// RenewAtAnnotation is when the certificates of a worker or of the syncer, or the tokens of a pod, are due.
 	RenewAtAnnotation = "capn.cluster.x-k8s.io/renew-at"
+	// SecretsChangedAnnotation, on an api pod, changes with its sidecars' Secrets, which makes the kubelet update their files.
+	SecretsChangedAnnotation = "capn.cluster.x-k8s.io/secrets-changed"
+	// WorkerInfrastructureAnnotation has the tenantID. It is on the cluster object that the manager has made for the provider
+	// of external workers, and from just before that on the NestedCluster.
+	WorkerInfrastructureAnnotation = "capn.cluster.x-k8s.io/worker-infrastructure"
+	// ClusterGenerationAnnotation, on that cluster object, has the Cluster's UID and generation.
+	ClusterGenerationAnnotation = "capn.cluster.x-k8s.io/cluster-generation"
 	// RecheckAnnotation, on a Machine, is when KubeadmControlPlane was last prompted to look at the tenant again.
 	RecheckAnnotation = "capn.cluster.x-k8s.io/recheck"
 	// DrainHookAnnotation holds a deleting Machine until its API server has closed its connections.

@@ -83,6 +83,17 @@ type MachineSettings struct {
 	// +optional
 	// +kubebuilder:default={}
 	APIServer APIServerAdditions `json:"apiServer,omitempty,omitzero"`
+
+	// sidecars run beside a control plane machine's API server. They start before it, in this order, and stop after it.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=8
+	Sidecars []Sidecar `json:"sidecars,omitempty"`
+
+	// podMetadata is added to the machine's pods. The policy must allow each key.
+	// +optional
+	PodMetadata PodMetadata `json:"podMetadata,omitempty,omitzero"`
 }
 
 // Storage describes a machine's etcd volume.

@@ -48,7 +48,7 @@ type NestedPolicySpec struct {
 
 // PolicyRules are what a policy allows its tenants, and what it gives them.
 type PolicyRules struct {
-	// imageRepositories are where the images of control planes may come from. Each is a registry, or a path in one, and
+	// imageRepositories are where the images of control planes and sidecars may come from. Each is a registry, or a path in one, and
 	// "*" allows all. The built-in list has registry.k8s.io and the manager's --image-mirror.
 	// +optional
 	// +listType=atomic
@@ -90,6 +90,10 @@ type PolicyRules struct {
 	// classes apply where the template names none. The built-in priorityClassName is capn-control-plane.
 	// +optional
 	Placement PolicyPlacement `json:"placement,omitempty,omitzero"`
+
+	// podMetadata limits the labels and annotations that a machine template gives its pods.
+	// +optional
+	PodMetadata PodMetadataPolicy `json:"podMetadata,omitempty,omitzero"`
 
 	// endpoints limits how tenants' APIs are exposed.
 	// +optional

@@ -4,6 +4,7 @@ package v1alpha1
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.virtual) || self.type == 'Virtual'",fieldPath=".virtual",message="virtual needs type Virtual; remove it, or create the cluster with that type"
 // +kubebuilder:validation:XValidation:rule="!has(self.external) || self.type == 'External'",fieldPath=".external",message="external needs type External; remove it, or create the cluster with that type"
+// +kubebuilder:validation:XValidation:rule="!oldSelf.?external.?infrastructureTemplateRef.hasValue() || self.?external.?infrastructureTemplateRef.?kind.orValue(”) == oldSelf.external.infrastructureTemplateRef.kind && self.external.infrastructureTemplateRef.apiGroup == oldSelf.external.infrastructureTemplateRef.apiGroup",fieldPath=".external",message="infrastructureTemplateRef cannot be removed or get another kind, since the manager must still delete the object that it made; keep it"
 type Workers struct {
 	// type is None for a tenant that is only an API, Virtual for one whose pods run in the super cluster, or
 	// External for one that real machines join with kubeadm. It cannot be changed later.
@@ -39,9 +40,35 @@ type ExternalWorkers struct {
 	// +kubebuilder:validation:items:XValidation:rule="isIP(self) && ip(self).isGlobalUnicast()",message="write each as an IP address that another machine can reach, such as 192.0.2.10"
 	APIAddresses []string `json:"apiAddresses,omitempty"`
 
+	// infrastructureTemplateRef names the cluster template of the provider that makes the workers, such as an
+	// AWSClusterTemplate in this namespace. The manager makes that provider's cluster object from it, once.
+	// +optional
+	InfrastructureTemplateRef InfrastructureTemplateReference `json:"infrastructureTemplateRef,omitempty,omitzero"`
+
 	// konnectivity is the tunnel through which the API servers reach kubelets, webhooks and aggregated APIs.
 	// +optional
 	Konnectivity Konnectivity `json:"konnectivity,omitempty,omitzero"`
+}
+
+// InfrastructureTemplateReference names another infrastructure provider's cluster template.
+type InfrastructureTemplateReference struct {
+	// apiGroup is the template's, which is usually infrastructure.cluster.x-k8s.io.
+	// +required
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
+	APIGroup string `json:"apiGroup"`
+
+	// kind is the template's, such as AWSClusterTemplate.
+	// +required
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[A-Za-z0-9]+ClusterTemplate$') && self != 'NestedClusterTemplate'",message="name the kind of another provider's cluster template, such as AWSClusterTemplate"
+	Kind string `json:"kind"`
+
+	// name is the template's.
+	// +required
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
+	Name string `json:"name"`
 }
 
 // Konnectivity has the settings of the tunnel's servers, which run beside the control plane, and of its agents,

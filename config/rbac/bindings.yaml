@@ -7,6 +7,23 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: capn-sys
 subjects:
   - {kind: ServiceAccount, name: capn-manager}
 ---
+# The rights to other providers' cluster objects. The operator adds a ClusterRole with this label for each provider.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capn-system-worker-infrastructure
+aggregationRule:
+  clusterRoleSelectors:
+    - matchLabels: {capn.cluster.x-k8s.io/aggregate-to-manager: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: capn-system-worker-infrastructure
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: capn-system-worker-infrastructure}
+subjects:
+  - {kind: ServiceAccount, name: capn-manager}
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:

@@ -19,6 +19,9 @@ func reconcileDelete(ctx context.Context, s *scope.Tenant) error {
 	if !s.Transfers.Forget(s.Owner()) {
 		return requeue.ErrTryAgain
 	}
+	if err := workerInfrastructureOf(s).delete(ctx); err != nil {
+		return err
+	}
 	// One of these annotations is written before anything is created in a remote super cluster. A team's own kubeconfig may
 	// be gone once the tenant is cleaned up.
 	annotations := s.NestedCluster.Annotations

@@ -52,7 +52,8 @@ func (c connectivityCache) reconcileExternalWorkers(ctx context.Context, s *scop
 	if s.NestedCluster.Spec.Workers.Type != infrav1.WorkersExternal {
 		return ctrl.Result{}, nil
 	}
-	return report.Auxiliary(s.NestedCluster, infrav1.WorkersCanJoinCondition, c.ensureKonnectivityAndEndpoints(ctx, s), connectivityPeriod)
+	outcome := requeue.Gravest(c.ensureKonnectivityAndEndpoints(ctx, s), workerInfrastructureOf(s).ensure(ctx))
+	return report.Auxiliary(s.NestedCluster, infrav1.WorkersCanJoinCondition, outcome, connectivityPeriod)
 }
 
 func (c connectivityCache) ensureKonnectivityAndEndpoints(ctx context.Context, s *scope.Tenant) error {

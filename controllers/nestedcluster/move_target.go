@@ -176,7 +176,7 @@ func renderMovedMachine(ctx context.Context, s *scope.Machine) (err error) {
 	if s.Replica, err = s.Host().FindReplica(ctx, s.Machine.Name); err != nil {
 		return err
 	}
-	return scope.Run(ctx, s, replica.EnsureRendered, replica.EnsurePullSecrets, replica.EnsureServiceAndCerts)
+	return scope.Run(ctx, s, replica.EnsureRendered, replica.EnsurePullSecrets, replica.EnsureSidecarSecrets, replica.EnsureServiceAndCerts)
 }
 
 func refusedMachine(nested *infrav1.NestedMachine, problems error) error {

@@ -36,7 +36,7 @@ func reportPolicy(ctx context.Context, s *scope.Tenant) (ctrl.Result, error) {
 	all := placementProblems(s)
 	var outcome error
 	for _, check := range []func(context.Context, *scope.Tenant) ([]policy.Problem, error){
-		controlPlaneProblems, workerProblems, konnectivityProblems, endpointProblems, tenantIDProblems, quotaProblems, networkProblems,
+		controlPlaneProblems, machineProblems, konnectivityProblems, endpointProblems, tenantIDProblems, quotaProblems, networkProblems,
 	} {
 		problems, err := check(ctx, s)
 		all, outcome = append(all, problems...), errors.Join(outcome, err)
@@ -55,7 +55,7 @@ func controlPlaneProblems(ctx context.Context, s *scope.Tenant) (problems []poli
 		if volume := r.Rendered.Volume; volume != nil {
 			storageClass = ptr.Deref(volume.Spec.StorageClassName, "")
 		}
-		for _, container := range slices.Concat(pod.Containers, r.Rendered.ControllersPod.Spec.Containers) {
+		for _, container := range slices.Concat(pod.InitContainers, pod.Containers, r.Rendered.ControllersPod.Spec.Containers) {
 			if !names.OwnContainer(container.Name) {
 				problems = append(problems, s.Policy.CheckImage("the control plane's "+container.Name, container.Image)...)
 			}
@@ -72,16 +72,18 @@ func placementOf(pod corev1.PodSpec) infrav1.Placement {
 	}
 }
 
-func workerProblems(ctx context.Context, s *scope.Tenant) (problems []policy.Problem, _ error) {
-	if !s.VirtualWorkers() {
-		return nil, nil
-	}
+// machineProblems checks what only the NestedMachines say: a worker's placement, and any machine's podMetadata.
+func machineProblems(ctx context.Context, s *scope.Tenant) (problems []policy.Problem, _ error) {
 	var machines infrav1.NestedMachineList
 	if err := s.Client.List(ctx, &machines, client.MatchingFields{watch.ByCluster: client.ObjectKeyFromObject(s.Cluster).String()}); err != nil {
 		return nil, fmt.Errorf("listing NestedMachines: %w", err)
 	}
 	for _, machine := range machines.Items {
-		if scope.IsWorker(&machine) && machine.Spec.ProviderID != "" {
+		if machine.Spec.ProviderID == "" {
+			continue
+		}
+		problems = append(problems, within("a machine's ", s.Policy.CheckPodMetadata(machine.Spec.PodMetadata))...)
+		if scope.IsWorker(&machine) {
 			problems = append(problems, within("a worker's ", s.Policy.CheckMachine("", machine.Spec.Placement))...)
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/controllers/internal/replica"
 	"github.com/capn-provider/capn/controllers/internal/scope"
+	"github.com/capn-provider/capn/internal/podrender"
 )
 
 type reconciler struct{ *scope.Provider }
@@ -48,11 +49,15 @@ func reconcileMachine(ctx context.Context, s *scope.Machine) (ctrl.Result, error
 	}
 
 	outcome := scope.Run(ctx, s, awaitOwners, findReplica, awaitHostNamespace, awaitTurnToJoin,
-		replica.EnsureRendered, replica.Confirm, ensureHooks, replica.EnsurePullSecrets, ensureServing)
+		replica.EnsureRendered, replica.Confirm, ensureHooks, replica.EnsurePullSecrets, replica.EnsureSidecarSecrets, ensureServing)
 	if s.Replica == nil {
 		return reportReady(s, outcome, time.Time{})
 	}
-	return reportReady(s, diagnose(ctx, s, outcome), s.Replica.RenewAt)
+	result, err := reportReady(s, diagnose(ctx, s, outcome), s.Replica.RenewAt)
+	if err == nil && len(podrender.SidecarSecrets(s.NestedMachine.Spec.Sidecars)) > 0 {
+		result = util.LowestNonZeroResult(result, ctrl.Result{RequeueAfter: replica.SidecarSecretsPeriod})
+	}
+	return result, err
 }
 
 func ensureFinalizer(ctx context.Context, s *scope.Machine) (added bool, _ error) {

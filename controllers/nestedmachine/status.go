@@ -41,6 +41,9 @@ func diagnose(ctx context.Context, s *scope.Machine, outcome error) error {
 	case blocked != "" && host.PodReady(pods.API) && (finding == nil || finding.Log != "" || !finding.Fault):
 		// Not False: a MachineHealthCheck would give up sound members for machines that cannot join.
 		return health.Fault(infrav1.ControllersBlockedReason, "%s", blocked).AsUnknown().After(requeue.ForUser)
+	case finding != nil && finding.Fault && s.Replica.NodeRegistered && host.ServesDespiteSidecars(pods.API) && !host.PodReady(pods.API):
+		// Not False, for the same reason: the machine serves, and its replacement would have the same sidecar.
+		return finding.AsUnknown()
 	case finding == nil && outcome == nil && !s.Replica.NodeRegistered: // the api pod has turned ready during this pass
 		return health.Waiting(infrav1.StartingReason, "Waiting to register the Node").After(requeue.Prompt)
 	case finding == nil || (waiting != nil && !finding.Fault):

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/capn-provider/capn/e2e/sandbox/image"
 	"github.com/capn-provider/capn/e2e/sandbox/tools"
@@ -19,12 +20,17 @@ const (
 	maxWorkers   = 4
 )
 
+// booting keeps two stories from choosing the same worker.
+var booting sync.Mutex
+
 // Worker is a machine for kubeadm to join to a tenant. It has containerd, and starts a kubelet once kubeadm has
 // configured one. Like a machine behind NAT, it reaches the sandbox and accepts connections only from other workers.
 type Worker struct {
 	node
 	sandbox *Sandbox
 	bin     string
+	// removed is true once its name may be another Worker's.
+	removed bool
 }
 
 func (s *Sandbox) workers() (workers []*Worker) {
@@ -41,13 +47,15 @@ func (s *Sandbox) workers() (workers []*Worker) {
 // BootWorker starts a Worker that is not running on an empty disk, with the programs of a release.
 // It has the images of the add-ons, and those in the archives.
 func (s *Sandbox) BootWorker(ctx context.Context, cache *tools.Cache, release tools.Release, archives ...string) (*Worker, error) {
+	booting.Lock()
+	defer booting.Unlock()
 	workers := s.workers()
 	i := slices.IndexFunc(workers, func(w *Worker) bool { return !w.running() })
 	if i < 0 {
 		return nil, fmt.Errorf("sandbox %s already runs its %d workers", s.Name, maxWorkers)
 	}
 	w := workers[i]
-	if err := w.Remove(ctx); err != nil {
+	if err := os.RemoveAll(w.dir); err != nil {
 		return nil, err
 	}
 	programs, programsErr := cache.Kubernetes(ctx, release)
@@ -98,8 +106,14 @@ func (w *Worker) RouteTo(ctx context.Context, other *Worker, podRange string) er
 
 // Remove cuts the worker's power and deletes its disk.
 func (w *Worker) Remove(ctx context.Context) error {
+	booting.Lock()
+	defer booting.Unlock()
+	if w.removed {
+		return nil
+	}
 	if err := w.sandbox.powerOff(ctx, w.node); err != nil {
 		return err
 	}
+	w.removed = true
 	return os.RemoveAll(w.dir)
 }

@@ -102,7 +102,9 @@ func convergeTopology(t *testing.T, tenant *story.Tenant) {
 	story.Eventually(t, "the topology has a control plane", func(c *assert.CollectT) {
 		require.NoError(c, tenant.Get(t.Context(), client.ObjectKeyFromObject(tenant.Cluster), tenant.Cluster))
 		tenant.ControlPlane.Name = tenant.Cluster.Spec.ControlPlaneRef.Name
+		tenant.NestedCluster.Name = tenant.Cluster.Spec.InfrastructureRef.Name
 		require.NotEmpty(c, tenant.ControlPlane.Name)
+		require.NotEmpty(c, tenant.NestedCluster.Name)
 	})
 	tenant.Converge(t)
 }

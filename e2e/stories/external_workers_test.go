@@ -37,22 +37,25 @@ var (
 	onHostManifests string
 )
 
-// runCloudInit writes the files and runs the commands of the worker Machine's bootstrap data.
-func runCloudInit(t *testing.T, tenant *story.Tenant, worker *sandbox.Worker) {
+// runCloudInit writes the files and runs the command of a Machine's bootstrap data. INSTANCE stands for the worker's name there.
+func runCloudInit(ctx context.Context, tenant *story.Tenant, worker *sandbox.Worker, secretName string) error {
 	secret := &corev1.Secret{}
-	story.Eventually(t, "the worker has bootstrap data", func(c *assert.CollectT) {
-		require.NoError(c, tenant.Get(t.Context(), client.ObjectKey{Namespace: tenant.Namespace, Name: "worker"}, secret))
-	})
+	if err := tenant.Get(ctx, client.ObjectKey{Namespace: tenant.Namespace, Name: secretName}, secret); err != nil {
+		return err
+	}
 	var config struct {
 		Files    []struct{ Path, Content string } `json:"write_files"`
 		Commands []string                         `json:"runcmd"`
 	}
-	require.NoError(t, yaml.Unmarshal(secret.Data["value"], &config))
-	for _, file := range config.Files {
-		require.NoError(t, worker.Shell(t.Context(), fmt.Sprintf("mkdir -p %s; cat >%s", filepath.Dir(file.Path), file.Path), file.Content))
+	if err := yaml.Unmarshal(secret.Data["value"], &config); err != nil {
+		return err
 	}
-	require.Contains(t, config.Commands[0], "kubeadm join")
-	require.NoError(t, worker.Shell(t.Context(), config.Commands[0], ""))
+	for _, file := range config.Files {
+		if err := worker.Shell(ctx, fmt.Sprintf("mkdir -p %s; cat >%s", filepath.Dir(file.Path), file.Path), strings.ReplaceAll(file.Content, "INSTANCE", worker.Name)); err != nil {
+			return err
+		}
+	}
+	return worker.Shell(ctx, config.Commands[0], "")
 }
 
 // throughEveryReplica runs kubectl against each API server in turn.
@@ -74,7 +77,10 @@ func TestExternalWorkers(t *testing.T) {
 	story.Eventually(t, "the worker's Machine exists", func(c *assert.CollectT) {
 		story.Run(c, workerMachineManifests, "kubectl", "apply", "-n", tenant.Namespace, "-f", "-")
 	})
-	runCloudInit(t, tenant, worker)
+	story.Eventually(t, "the worker has bootstrap data", func(c *assert.CollectT) {
+		require.NotNil(c, tenant.Machine(c, "worker").Spec.Bootstrap.DataSecretName)
+	})
+	require.NoError(t, runCloudInit(t.Context(), tenant, worker, "worker"))
 	version := []string{"exec", "on-host", "--", "/kubectl", "get", "--raw=/version"}
 	rolledOut := []string{"get", "daemonset", "-n", "kube-system", "kube-proxy", "-o",
 		"jsonpath={.spec.template.spec.containers[0].image} {.status.desiredNumberScheduled} {.status.updatedNumberScheduled} {.status.numberAvailable}"}

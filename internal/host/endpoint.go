@@ -38,8 +38,12 @@ func (t Tenant) EnsureInClusterEndpoint(ctx context.Context, namespace *corev1.N
 
 func (t Tenant) ensureEndpoint(ctx context.Context, address string, morePorts ...corev1.ServicePort) (*corev1.Service, error) {
 	service := &corev1.Service{ObjectMeta: t.meta(names.EndpointService)}
+	unready, err := t.leadsToUnreadyPods(ctx)
+	if err != nil {
+		return service, err
+	}
 	return service, t.ensure(ctx, service, func() {
-		t.selectServing(service)
+		selectServing(service, unready)
 		if len(service.Spec.Ports) > 0 {
 			return
 		}
@@ -51,8 +55,8 @@ func (t Tenant) ensureEndpoint(ctx context.Context, address string, morePorts ..
 	})
 }
 
-func (t Tenant) selectServing(service *corev1.Service) {
-	service.Spec.Selector, service.Spec.PublishNotReadyAddresses = map[string]string{infrav1.ServingLabel: "true"}, t.StartingEarly
+func selectServing(service *corev1.Service, evenIfUnready bool) {
+	service.Spec.Selector, service.Spec.PublishNotReadyAddresses = map[string]string{infrav1.ServingLabel: "true"}, evenIfUnready
 }
 
 // FindEndpoint returns the endpoint's Service, or nil.

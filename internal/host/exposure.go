@@ -105,10 +105,14 @@ func (t Tenant) exposeByService(ctx context.Context, spec infrav1.Endpoint, want
 		port.Port, port.NodePort = want.Port, 0
 	}
 	service := &corev1.Service{ObjectMeta: t.meta(names.ExternalEndpoint)}
-	err := t.ensure(ctx, service, func() {
+	unready, err := t.leadsToUnreadyPods(ctx)
+	if err != nil {
+		return Exposure{}, err
+	}
+	err = t.ensure(ctx, service, func() {
 		copyAnnotations(service, spec.Annotations)
 		service.Spec.Type = corev1.ServiceType(spec.Type)
-		t.selectServing(service)
+		selectServing(service, unready)
 		if len(service.Spec.Ports) == 0 {
 			service.Spec.Ports = []corev1.ServicePort{port}
 		}

@@ -96,9 +96,13 @@ func (t Tenant) createOrReplacePod(ctx context.Context, current, desired *corev1
 }
 
 // StopPod deletes a pod with a grace period of one second. It is for pods that have no clients left to wait for.
+// A pod with sidecars gets its own grace period, since one may have logs left to ship.
 func (t Tenant) StopPod(ctx context.Context, pod *corev1.Pod) error {
 	if !pod.DeletionTimestamp.IsZero() {
 		return nil
+	}
+	if pod.Labels[infrav1.SidecarsLabel] != "" {
+		return t.delete(ctx, pod)
 	}
 	return t.delete(ctx, pod, client.GracePeriodSeconds(1))
 }

@@ -135,6 +135,9 @@ func ProbePod(kind string) string { return "capn." + kind }
 // which has no dot.
 func PullSecret(host string, i int) string { return fmt.Sprintf("%s.pull-%d", host, i) }
 
+// SidecarSecret returns the name of a machine's copy of the i-th Secret that its sidecars use.
+func SidecarSecret(host string, i int) string { return fmt.Sprintf("%s.sidecar-%d", host, i) }
+
 // OperatorPullSecret returns the name of a host namespace's copy of the manager's i-th image pull secret.
 func OperatorPullSecret(i int) string { return fmt.Sprintf("capn.registry-%d", i) }
 

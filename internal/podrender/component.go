@@ -47,6 +47,8 @@ type component struct {
 	alsoMounts []string
 	// logFiles are the files that it writes.
 	logFiles []string
+	// shared has the mount of each of its extraVolumes that a sidecar shares, by the extraVolume's name.
+	shared map[string]corev1.VolumeMount
 }
 
 // buildStaticPod builds the static pod that kubeadm's patches expect to find, less the fields that no patch may touch.

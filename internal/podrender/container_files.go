@@ -55,7 +55,7 @@ func (r *renderer) viewOf(c *component) view {
 	mounts := r.userMounts(c)
 	for _, m := range mounts {
 		files := r.filesWithin(m.hostPath)
-		if len(files) == 0 {
+		if _, shared := c.shared[m.name]; len(files) == 0 && !shared {
 			r.unsuppliedMount(c, m)
 		}
 		for _, f := range files {
@@ -77,7 +77,9 @@ func (r *renderer) viewOf(c *component) view {
 	r.selectNamedFiles(c, reachable, selected)
 	selectMentionedFiles(c, reachable, selected)
 	for _, m := range mounts {
-		r.checkMountedPart(m, selected)
+		if _, shared := c.shared[m.name]; !shared {
+			r.checkMountedPart(m, selected)
+		}
 	}
 	return selected
 }
@@ -155,6 +157,9 @@ func (r *renderer) unsuppliedMount(c *component, m hostMount) {
 		r.logDirectory(c, m.field, m.mountPath, defaultLogMiB)
 	case m.hostPath == m.mountPath && (slices.Contains(hostDefaults, m.hostPath) || m.hostPath == imageCABundle):
 		r.warn(m.field, "left out, since a pod has no host; the container has its image's %s", m.hostPath)
+	case !m.readOnly && c.name == names.APIServer:
+		r.refuse(m.field, "no files entry supplies %s, and no sidecar shares it; add a file, name %s as the extraVolume of a mount in %s, or remove the volume",
+			m.hostPath, m.name, sidecarsField)
 	default:
 		r.refuse(m.field, "no files entry supplies %s; add one or remove the volume", m.hostPath)
 	}

@@ -55,10 +55,14 @@ func (r *renderer) logDirectory(c *component, field, dir string, mebibytes int64
 		r.refuse(field, "%s is for certificates or etcd's data; write logs under /var/log", dir)
 		return
 	}
+	limit := resource.NewQuantity(mebibytes<<20, resource.BinarySI)
+	if shared := c.sharedVolumeAt(dir); shared != nil {
+		shared.SizeLimit.Add(*limit)
+		return
+	}
 	if slices.ContainsFunc(c.container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == dir }) {
 		return
 	}
-	limit := resource.NewQuantity(mebibytes<<20, resource.BinarySI)
 	r.warn(field, "%s is a temporary directory of at most %s, and its logs go with the pod", dir, limit)
 	c.mount(dir, false, corev1.Volume{
 		Name:         fmt.Sprintf("%s-logs-%d", c.name, len(c.volumes)),

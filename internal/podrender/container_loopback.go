@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/capn-provider/capn/internal/names"
 )
 
 var (
@@ -23,18 +25,25 @@ var (
 )
 
 // checkLoopback warns of each setting that sends one of a pod's components to the pod itself, unless a component
-// listens there. On a host it would reach a static pod or a service, and a machine runs neither.
+// listens there or a sidecar may. On a host it would reach a static pod or a service, and a machine runs neither.
 func (r *renderer) checkLoopback(pod []*component) {
 	listens := func(port string) bool {
 		return slices.ContainsFunc(pod, func(c *component) bool {
 			return slices.ContainsFunc(c.container.Ports, func(p corev1.ContainerPort) bool { return strconv.Itoa(int(p.ContainerPort)) == port })
 		})
 	}
+	remedy := "run the server elsewhere, and give an address that the pod reaches"
+	if pod[len(pod)-1].name == names.APIServer {
+		if len(r.in.Settings.Sidecars) > 0 {
+			return
+		}
+		remedy = "run the server as a sidecar in " + sidecarsField + ", or give the address of one that runs elsewhere"
+	}
 	for _, c := range pod {
 		for _, to := range r.destinations(c) {
 			// The address stays out of the message, since it may come from a Secret.
 			if port, local := localPort(to.address); local && !listens(port) {
-				r.warn(to.field, "%s leads to the pod itself, where nothing listens; run the server elsewhere, and give an address that the pod reaches", to.key)
+				r.warn(to.field, "%s leads to the pod itself, where nothing listens; %s", to.key, remedy)
 			}
 		}
 	}

@@ -48,7 +48,10 @@ func placeholderResources() corev1.ResourceRequirements {
 
 // resources lays the NestedMachine's settings over the patches', and fills in the defaults.
 func (r *renderer) resources(container, patchField string, patched corev1.ResourceRequirements) corev1.ResourceRequirements {
-	s := r.sizings()[container]
+	return r.sized(r.sizings()[container], container, patchField, patched)
+}
+
+func (r *renderer) sized(s sizing, container, patchField string, patched corev1.ResourceRequirements) corev1.ResourceRequirements {
 	requests, limits := corev1.ResourceList{}, corev1.ResourceList{}
 	maps.Copy(requests, patched.Requests)
 	maps.DeleteFunc(requests, func(_ corev1.ResourceName, q resource.Quantity) bool { return q.String() == placeholder })

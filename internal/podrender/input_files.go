@@ -106,7 +106,7 @@ func (r *renderer) checkUnusedFiles() {
 		switch {
 		case !f.fromUser:
 		case within(f.path, "/etc/kubernetes/manifests"):
-			reason := "a machine runs no other static pods"
+			reason := "a machine runs no other static pods; run its container in " + sidecarsField
 			if strings.Contains(f.path, "kube-vip") || strings.Contains(f.path, "keepalived") {
 				reason = "the cluster's Service is the control plane endpoint"
 			}

@@ -3,6 +3,7 @@ package podrender
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -17,14 +18,35 @@ func (r *renderer) checkMachineSettings() {
 	if !isLabel(corev1.LabelTopologyZone, r.in.Machine.Spec.FailureDomain) {
 		r.refuse("Machine.spec.failureDomain", "cannot be a zone label's value; use a zone of the super cluster")
 	}
+	r.checkPodMetadata()
 	if rules, settings := r.in.Policy, &r.in.Settings; rules != nil {
 		if !r.in.Admitted {
-			for _, problem := range rules.CheckMachine(settings.Storage.ClassName, settings.Placement) {
+			for _, problem := range append(rules.CheckMachine(settings.Storage.ClassName, settings.Placement), rules.CheckPodMetadata(settings.PodMetadata)...) {
 				r.refuse("NestedMachine.spec."+problem.Field, "%s", problem.Text)
 			}
 		}
 		settings.Placement = rules.Place(settings.Placement)
 	}
+}
+
+func (r *renderer) checkPodMetadata() {
+	const field, maxBytes = "NestedMachine.spec.podMetadata.", 64 << 10
+	check := func(list string, entries map[string]string, valid func(key, value string) bool) {
+		size := 0
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			size += len(key) + len(entries[key])
+			if strings.Contains(key, "capn.cluster.x-k8s.io/") {
+				r.refuse(item(field+list, key), "is the provider's own; remove it")
+			} else if !valid(key, entries[key]) {
+				r.refuse(item(field+list, key), "is not valid; write a key such as example.com/team, and for a label a value of at most 63 letters, digits and dashes")
+			}
+		}
+		if size > maxBytes {
+			r.refuse(field+list, "is larger than the limit of %d KiB; shorten it", maxBytes>>10)
+		}
+	}
+	check("labels", r.in.Settings.PodMetadata.Labels, isLabel)
+	check("annotations", r.in.Settings.PodMetadata.Annotations, func(key, _ string) bool { return isLabel(strings.ToLower(key), "") })
 }
 
 // checkBootstrapSettings reports the settings from which nothing is rendered.

@@ -117,6 +117,7 @@ func (r *renderer) adaptAPIServer(c *component) {
 	}
 	r.checkVirtualAPIServer(c)
 	r.adaptExternalAPIServer(c)
+	r.shareVolumes(c)
 	r.auditLog(c)
 	if !c.flags.has("external-hostname") { // the issuer's discovery would name the pod's address, which no certificate has
 		c.flags.addDefaults(flag{"service-account-jwks-uri", "https://kubernetes.default.svc." + r.network.dnsDomain + "/openid/v1/jwks"})

@@ -15,7 +15,7 @@ import (
 func (r *renderer) checkAPIServerConfig(c *component, view view) {
 	r.checkAuthorizers(c, view)
 	r.adaptProbesToAnonymousAccess(c, view)
-	r.refuseSockets(c, view)
+	r.checkSockets(c, view)
 	const admissionFlag = "admission-control-config-file"
 	admission, _ := readConfig[apiserverv1.AdmissionConfiguration](r, c, view, admissionFlag)
 	for i, plugin := range admission.Plugins {
@@ -106,25 +106,5 @@ func (r *renderer) adaptProbesToAnonymousAccess(c *component, view view) {
 		probe.ProbeHandler = corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: get.Port}}
 		r.warn(c.flagField(name), "without anonymous access the probes only open a connection, and miss an API server that has lost etcd; "+
 			"to keep them, allow just /livez and /readyz under anonymous in an authentication-config")
-	}
-}
-
-// refuseSockets finds the settings that need another process on the machine.
-func (r *renderer) refuseSockets(c *component, view view) {
-	const encryptionFlag, signerFlag = "encryption-provider-config", "service-account-signing-endpoint"
-	encryption, _ := readConfig[apiserverv1.EncryptionConfiguration](r, c, view, encryptionFlag)
-	for _, resource := range encryption.Resources {
-		if slices.ContainsFunc(resource.Providers, func(p apiserverv1.ProviderConfiguration) bool { return p.KMS != nil }) {
-			r.refuse(c.flagField(encryptionFlag), "a kms provider needs a plugin's socket, and no plugin runs beside the API server; use aescbc, aesgcm or secretbox")
-		}
-	}
-	egress, _ := readConfig[apiserverv1beta1.EgressSelectorConfiguration](r, c, view, egressFlag)
-	for _, selection := range egress.EgressSelections {
-		if transport := selection.Connection.Transport; transport != nil && transport.UDS != nil && !r.externalWorkers() {
-			r.refuse(c.flagField(egressFlag), "a uds transport needs a proxy's socket, and no proxy of yours runs beside the API server; remove the flag, and for konnectivity set workers.type to External")
-		}
-	}
-	if c.flags.value(signerFlag) != "" {
-		r.refuse(c.flagField(signerFlag), "needs a signer's socket, and no signer runs beside the API server; remove the flag")
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
@@ -25,7 +26,8 @@ const (
 )
 
 func (r *renderer) apiPod(components []*component) *corev1.Pod {
-	delay, _ := time.ParseDuration(components[len(components)-1].flags.value("shutdown-delay-duration"))
+	apiServer := components[len(components)-1]
+	delay, _ := time.ParseDuration(apiServer.flags.value("shutdown-delay-duration"))
 	if r.externalWorkers() {
 		components = append(slices.Clip(components), r.egressProxy())
 	}
@@ -36,6 +38,7 @@ func (r *renderer) apiPod(components []*component) *corev1.Pod {
 	}
 	pod := r.pod(names.APIPod, components)
 	pod.Spec.Affinity.PodAntiAffinity = r.spreading()
+	r.addSidecars(pod, apiServer)
 
 	extraSeconds := int64((min(max(delay, defaultShutdownDelay), maxShutdownDelay) - defaultShutdownDelay) / time.Second)
 	pod.Spec.TerminationGracePeriodSeconds = ptr.To(corev1.DefaultTerminationGracePeriodSeconds + extraSeconds)
@@ -106,6 +109,7 @@ func (r *renderer) pod(kind string, components []*component) *corev1.Pod {
 			},
 		},
 	}
+	pod.Labels, pod.Annotations = labels.Merge(r.in.Settings.PodMetadata.Labels, pod.Labels), maps.Clone(r.in.Settings.PodMetadata.Annotations)
 	if placement.RuntimeClassName != "" {
 		pod.Spec.RuntimeClassName = &placement.RuntimeClassName
 	}
@@ -114,13 +118,7 @@ func (r *renderer) pod(kind string, components []*component) *corev1.Pod {
 	}
 	for _, c := range components {
 		container := c.escaped()
-		container.ImagePullPolicy = r.pullPolicy()
-		container.TerminationMessagePolicy = corev1.TerminationMessageFallbackToLogsOnError
-		container.SecurityContext = &corev1.SecurityContext{
-			AllowPrivilegeEscalation: ptr.To(false),
-			ReadOnlyRootFilesystem:   ptr.To(true),
-			Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
-		}
+		r.confine(&container)
 		if container.Name == names.APIServer {
 			// The official image sets this capability on the program's file, so it cannot be executed without.
 			container.SecurityContext.Capabilities.Add = []corev1.Capability{"NET_BIND_SERVICE"}
@@ -130,6 +128,17 @@ func (r *renderer) pod(kind string, components []*component) *corev1.Pod {
 	}
 	allowLowPorts(pod)
 	return pod
+}
+
+// confine gives a container what every container of the provider's pods has.
+func (r *renderer) confine(container *corev1.Container) {
+	container.ImagePullPolicy = r.pullPolicy()
+	container.TerminationMessagePolicy = corev1.TerminationMessageFallbackToLogsOnError
+	container.SecurityContext = &corev1.SecurityContext{
+		AllowPrivilegeEscalation: ptr.To(false),
+		ReadOnlyRootFilesystem:   ptr.To(true),
+		Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+	}
 }
 
 // allowLowPorts lets a non-root process bind a port such as 443. The sysctl is per pod, and one of the safe ones.
@@ -147,9 +156,8 @@ func allowLowPorts(pod *corev1.Pod) {
 }
 
 func (r *renderer) objectMeta(name string, moreLabels map[string]string) metav1.ObjectMeta {
-	labels := map[string]string{infrav1.TenantLabel: r.in.NestedCluster.Spec.TenantID, infrav1.MachineLabel: r.host}
-	maps.Copy(labels, moreLabels)
-	return metav1.ObjectMeta{Name: name, Namespace: r.namespace, Labels: labels}
+	own := map[string]string{infrav1.TenantLabel: r.in.NestedCluster.Spec.TenantID, infrav1.MachineLabel: r.host}
+	return metav1.ObjectMeta{Name: name, Namespace: r.namespace, Labels: labels.Merge(own, moreLabels)}
 }
 
 func (r *renderer) zoneAffinity() *corev1.NodeAffinity {
@@ -164,9 +172,9 @@ func (r *renderer) zoneAffinity() *corev1.NodeAffinity {
 	}}
 }
 
-func onSameNodeAs(labels map[string]string) []corev1.WeightedPodAffinityTerm {
+func onSameNodeAs(selector map[string]string) []corev1.WeightedPodAffinityTerm {
 	return []corev1.WeightedPodAffinityTerm{{Weight: 100, PodAffinityTerm: corev1.PodAffinityTerm{
-		LabelSelector: &metav1.LabelSelector{MatchLabels: labels},
+		LabelSelector: &metav1.LabelSelector{MatchLabels: selector},
 		TopologyKey:   corev1.LabelHostname,
 	}}}
 }

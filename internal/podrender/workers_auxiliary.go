@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/utils/ptr"
@@ -57,6 +58,9 @@ func Worker(in Input) (*Auxiliary, error) {
 	}
 	if added := in.Settings.APIServer; len(added.CertSANs)+len(added.ExtraArgs) > 0 {
 		r.warn("NestedMachine.spec.apiServer", "left out, since a worker runs no API server")
+	}
+	if len(in.Settings.Sidecars) > 0 {
+		r.warn(sidecarsField, "left out, since a worker runs no API server")
 	}
 	for _, name := range slices.Sorted(maps.Keys(in.Settings.Capacity)) {
 		quantity, extended := in.Settings.Capacity[name], strings.Contains(string(name), "/")
@@ -111,7 +115,8 @@ func besideControlPlane(name string, in Input, pod *corev1.Pod) *renderer {
 
 func (r *renderer) auxiliary(kind, account string, c *component, config []byte, server, client pki.Request) *Auxiliary {
 	pod := r.pod(kind, []*component{c})
-	pod.Annotations, pod.Spec.ServiceAccountName = map[string]string{configAnnotation: string(config)}, account
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, configAnnotation, string(config))
+	pod.Spec.ServiceAccountName = account
 	// The default five minutes on a lost node are as long as the tenant waits before it evicts a virtual node's pods.
 	for _, taint := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
 		pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{

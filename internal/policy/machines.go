@@ -47,6 +47,20 @@ func (p Policy) CheckImage(field, image string) []Problem {
 	return []Problem{p.notAllowed(field, "the image "+image, "imageRepositories", p.ImageRepositories)}
 }
 
+// CheckPodMetadata checks the keys of the labels and annotations for a machine's pods.
+func (p Policy) CheckPodMetadata(metadata infrav1.PodMetadata) (problems []Problem) {
+	check := func(field string, given map[string]string, allowed []string) {
+		for _, key := range slices.Sorted(maps.Keys(given)) {
+			if !AllowsKey(allowed, key) {
+				problems = append(problems, p.notAllowed(field+"["+key+"]", "this key", field, allowed))
+			}
+		}
+	}
+	check("podMetadata.labels", metadata.Labels, p.PodMetadata.Labels)
+	check("podMetadata.annotations", metadata.Annotations, p.PodMetadata.Annotations)
+	return problems
+}
+
 // CheckMachine checks the storage class and the placement of a machine. The fields of the problems are those of its spec.
 func (p Policy) CheckMachine(storageClass string, placement infrav1.Placement) (problems []Problem) {
 	checkClass := func(field, class, listField string, allowed ...string) {

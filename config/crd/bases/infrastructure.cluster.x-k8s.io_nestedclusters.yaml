@@ -413,6 +413,36 @@ spec:
                         maxItems: 16
                         type: array
                         x-kubernetes-list-type: set
+                      infrastructureTemplateRef:
+                        description: |-
+                          infrastructureTemplateRef names the cluster template of the provider that makes the workers, such as an
+                          AWSClusterTemplate in this namespace. The manager makes that provider's cluster object from it, once.
+                        properties:
+                          apiGroup:
+                            description: apiGroup is the template's, which is usually
+                              infrastructure.cluster.x-k8s.io.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                          kind:
+                            description: kind is the template's, such as AWSClusterTemplate.
+                            maxLength: 63
+                            type: string
+                            x-kubernetes-validations:
+                            - message: name the kind of another provider's cluster
+                                template, such as AWSClusterTemplate
+                              rule: self.matches('^[A-Za-z0-9]+ClusterTemplate$')
+                                && self != 'NestedClusterTemplate'
+                          name:
+                            description: name is the template's.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - apiGroup
+                        - kind
+                        - name
+                        type: object
                       konnectivity:
                         description: konnectivity is the tunnel through which the
                           API servers reach kubelets, webhooks and aggregated APIs.
@@ -620,6 +650,14 @@ spec:
                   message: external needs type External; remove it, or create the
                     cluster with that type
                   rule: '!has(self.external) || self.type == ''External'''
+                - fieldPath: .external
+                  message: infrastructureTemplateRef cannot be removed or get another
+                    kind, since the manager must still delete the object that it made;
+                    keep it
+                  rule: '!oldSelf.?external.?infrastructureTemplateRef.hasValue()
+                    || self.?external.?infrastructureTemplateRef.?kind.orValue(”)
+                    == oldSelf.external.infrastructureTemplateRef.kind && self.external.infrastructureTemplateRef.apiGroup
+                    == oldSelf.external.infrastructureTemplateRef.apiGroup'
             type: object
             x-kubernetes-validations:
             - fieldPath: .tenantID

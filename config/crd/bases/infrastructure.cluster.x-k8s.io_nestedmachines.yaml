@@ -217,6 +217,23 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              podMetadata:
+                description: podMetadata is added to the machine's pods. The policy
+                  must allow each key.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: annotations are added to each pod.
+                    maxProperties: 32
+                    type: object
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: labels are added to each pod.
+                    maxProperties: 32
+                    type: object
+                type: object
               providerID:
                 description: providerID matches the Machine to its Node. The manager
                   writes it when the machine has joined.
@@ -592,6 +609,223 @@ spec:
                         == string && (self.limits[''ephemeral-storage''].matches(''[eE].{4}'')
                         || !isQuantity(self.limits[''ephemeral-storage''])) || !quantity(string(self.requests[''ephemeral-storage''])).isGreaterThan(quantity(string(self.limits[''ephemeral-storage''])))'
                 type: object
+              sidecars:
+                description: sidecars run beside a control plane machine's API server.
+                  They start before it, in this order, and stop after it.
+                items:
+                  description: |-
+                    Sidecar is a container in the pod of a machine's API server, such as a KMS plugin or a log shipper. It shares that pod's
+                    network and user, meets Pod Security restricted, and can write only to /tmp and to the volumes that it shares.
+                  properties:
+                    args:
+                      description: args replace the image's arguments.
+                      items:
+                        maxLength: 16384
+                        type: string
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    command:
+                      description: command replaces the image's entry point. As in
+                        a pod, $(NAME) stands for one of the container's variables.
+                      items:
+                        maxLength: 16384
+                        type: string
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    env:
+                      description: env has the container's variables.
+                      items:
+                        description: SidecarVariable is an environment variable.
+                        properties:
+                          name:
+                            description: name is the variable's.
+                            maxLength: 256
+                            pattern: ^[-._a-zA-Z][-._a-zA-Z0-9]*$
+                            type: string
+                          value:
+                            description: value is the variable's text.
+                            maxLength: 16384
+                            type: string
+                          valueFrom:
+                            description: valueFrom takes the value from a Secret,
+                              each time the container starts.
+                            properties:
+                              secretKeyRef:
+                                description: secretKeyRef is a key of a Secret in
+                                  the Cluster's namespace.
+                                properties:
+                                  key:
+                                    description: key is one of its keys.
+                                    maxLength: 253
+                                    pattern: ^[-._a-zA-Z0-9]+$
+                                    type: string
+                                  name:
+                                    description: name is the Secret's.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                            required:
+                            - secretKeyRef
+                            type: object
+                        required:
+                        - name
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give either value or valueFrom
+                          rule: '!(has(self.value) && has(self.valueFrom))'
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - name
+                      x-kubernetes-list-type: map
+                    image:
+                      description: image must come from one of the policy's imageRepositories.
+                      maxLength: 512
+                      minLength: 1
+                      type: string
+                    mounts:
+                      description: mounts are all that the container gets of the machine's
+                        files and of Secrets.
+                      items:
+                        description: SidecarMount gives a sidecar a shared volume,
+                          a Secret or a file.
+                        properties:
+                          extraVolume:
+                            description: |-
+                              extraVolume is the name of a writable volume in kubeadm's clusterConfiguration.apiServer.extraVolumes. It becomes a
+                              directory that the sidecar shares with the API server, and that lasts as long as the pod.
+                            maxLength: 512
+                            minLength: 1
+                            type: string
+                          file:
+                            description: file is the path of one of the kubeadm configuration's
+                              files.
+                            maxLength: 512
+                            minLength: 1
+                            type: string
+                          mountPath:
+                            description: mountPath is where the container sees it.
+                            maxLength: 512
+                            minLength: 1
+                            type: string
+                          readOnly:
+                            description: readOnly keeps the sidecar from writing to
+                              an extraVolume. A Secret or a file is always read-only.
+                            type: boolean
+                          secretName:
+                            description: secretName is a Secret in the Cluster's namespace.
+                              Its keys become files, which are kept current.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - mountPath
+                        type: object
+                        x-kubernetes-validations:
+                        - message: exactly one of the fields in [extraVolume secretName
+                            file] must be set
+                          rule: '[has(self.extraVolume),has(self.secretName),has(self.file)].filter(x,x==true).size()
+                            == 1'
+                      maxItems: 16
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - mountPath
+                      x-kubernetes-list-type: map
+                    name:
+                      description: name is the container's, and stands in the machine's
+                        conditions.
+                      maxLength: 40
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    resources:
+                      description: resources are the container's requests and limits.
+                        It requests 5m of CPU and 32Mi of memory by default.
+                      properties:
+                        limits:
+                          additionalProperties:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            maxLength: 64
+                            pattern: ^[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            x-kubernetes-int-or-string: true
+                          description: limits are the most that the container may
+                            use.
+                          type: object
+                        requests:
+                          additionalProperties:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            maxLength: 64
+                            pattern: ^[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            x-kubernetes-int-or-string: true
+                          description: requests are what the super cluster reserves
+                            for the container.
+                          type: object
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .limits
+                        message: the memory limit must be at least 1Mi; write megabytes
+                          as Mi or M, such as 512Mi, since m means thousandths of
+                          a byte
+                        rule: '!self.?limits.?memory.hasValue() || type(self.limits[''memory''])
+                          == string && (self.limits[''memory''].matches(''[eE].{4}'')
+                          || !isQuantity(self.limits[''memory''])) || !quantity(string(self.limits[''memory''])).isLessThan(quantity(''1Mi''))
+                          || self.limits[''memory''] == 0 || self.limits[''memory'']
+                          == ''0'''
+                      - fieldPath: .limits
+                        message: the ephemeral-storage limit must be at least 1Mi;
+                          write megabytes as Mi or M, such as 512Mi, since m means
+                          thousandths of a byte
+                        rule: '!self.?limits[?''ephemeral-storage''].hasValue() ||
+                          type(self.limits[''ephemeral-storage'']) == string && (self.limits[''ephemeral-storage''].matches(''[eE].{4}'')
+                          || !isQuantity(self.limits[''ephemeral-storage''])) || !quantity(string(self.limits[''ephemeral-storage''])).isLessThan(quantity(''1Mi''))
+                          || self.limits[''ephemeral-storage''] == 0 || self.limits[''ephemeral-storage'']
+                          == ''0'''
+                      - fieldPath: .requests
+                        message: the cpu request is above its limit; lower the request
+                          or raise the limit
+                        rule: '!has(self.requests) || !has(self.limits) || !(''cpu''
+                          in self.requests && ''cpu'' in self.limits) || type(self.requests[''cpu''])
+                          == string && (self.requests[''cpu''].matches(''[eE].{4}'')
+                          || !isQuantity(self.requests[''cpu''])) || type(self.limits[''cpu''])
+                          == string && (self.limits[''cpu''].matches(''[eE].{4}'')
+                          || !isQuantity(self.limits[''cpu''])) || !quantity(string(self.requests[''cpu''])).isGreaterThan(quantity(string(self.limits[''cpu''])))'
+                      - fieldPath: .requests
+                        message: the memory request is above its limit; lower the
+                          request or raise the limit
+                        rule: '!has(self.requests) || !has(self.limits) || !(''memory''
+                          in self.requests && ''memory'' in self.limits) || type(self.requests[''memory''])
+                          == string && (self.requests[''memory''].matches(''[eE].{4}'')
+                          || !isQuantity(self.requests[''memory''])) || type(self.limits[''memory''])
+                          == string && (self.limits[''memory''].matches(''[eE].{4}'')
+                          || !isQuantity(self.limits[''memory''])) || !quantity(string(self.requests[''memory''])).isGreaterThan(quantity(string(self.limits[''memory''])))'
+                      - fieldPath: .requests
+                        message: the ephemeral-storage request is above its limit;
+                          lower the request or raise the limit
+                        rule: '!has(self.requests) || !has(self.limits) || !(''ephemeral-storage''
+                          in self.requests && ''ephemeral-storage'' in self.limits)
+                          || type(self.requests[''ephemeral-storage'']) == string
+                          && (self.requests[''ephemeral-storage''].matches(''[eE].{4}'')
+                          || !isQuantity(self.requests[''ephemeral-storage''])) ||
+                          type(self.limits[''ephemeral-storage'']) == string && (self.limits[''ephemeral-storage''].matches(''[eE].{4}'')
+                          || !isQuantity(self.limits[''ephemeral-storage''])) || !quantity(string(self.requests[''ephemeral-storage''])).isGreaterThan(quantity(string(self.limits[''ephemeral-storage''])))'
+                  required:
+                  - image
+                  - name
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               storage:
                 default: {}
                 description: storage is the PersistentVolumeClaim that holds etcd's

@@ -687,7 +687,7 @@ spec:
                 type: object
               imageRepositories:
                 description: |-
-                  imageRepositories are where the images of control planes may come from. Each is a registry, or a path in one, and
+                  imageRepositories are where the images of control planes and sidecars may come from. Each is a registry, or a path in one, and
                   "*" allows all. The built-in list has registry.k8s.io and the manager's --image-mirror.
                 items:
                   description: ImageRepository is a registry or a path in one, such
@@ -861,6 +861,40 @@ spec:
                     && t.operator == ''Exists'' ? !has(t.value) || size(t.value) ==
                     0 : (!has(t.operator) || t.operator == ''Equal'') && has(t.key)
                     && size(t.key) > 0)'
+              podMetadata:
+                description: podMetadata limits the labels and annotations that a
+                  machine template gives its pods.
+                properties:
+                  annotations:
+                    description: annotations are the allowed keys of annotations.
+                    items:
+                      description: AnnotationKey is an annotation's key. One that
+                        ends in * stands for all the keys that begin with the rest.
+                      maxLength: 317
+                      type: string
+                      x-kubernetes-validations:
+                      - message: write an annotation's key, or its beginning and a
+                          *
+                        rule: self.matches('^([-._/a-zA-Z0-9]+[*]?|[*])$')
+                    maxItems: 128
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  labels:
+                    description: labels are the allowed keys of labels. One that ends
+                      in * stands for all the keys that begin with the rest.
+                    items:
+                      description: AnnotationKey is an annotation's key. One that
+                        ends in * stands for all the keys that begin with the rest.
+                      maxLength: 317
+                      type: string
+                      x-kubernetes-validations:
+                      - message: write an annotation's key, or its beginning and a
+                          *
+                        rule: self.matches('^([-._/a-zA-Z0-9]+[*]?|[*])$')
+                    maxItems: 128
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               priority:
                 default: 0
                 description: |-

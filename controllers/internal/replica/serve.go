@@ -55,6 +55,11 @@ func registerNode(ctx context.Context, s *scope.Tenant, r *host.Replica, pods ho
 				return err
 			}
 		}
+		if r.Rendered.Workers != nil { // a new Node is not Ready yet
+			if err := phases.GuardNodes(ctx, api); err != nil {
+				return err
+			}
+		}
 		if err := phases.AddNode(ctx, api, r.Rendered.Agent.Node); err != nil {
 			return err
 		}

@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 )
 
 // Question asks what an API server could not read of a backup's data.
@@ -83,12 +85,41 @@ func protection(stored []byte) string {
 // reads reports whether the configuration can decrypt a stored value. It first tries every provider, because only the
 // object says which built-in resource it is, and so which rule applies.
 func (c config) reads(folder, key string, stored []byte) bool {
+	if bytes.HasPrefix(stored, []byte(encryptedPrefix+"kms:")) {
+		return c.hasPlugin(folder, stored)
+	}
 	all := []provider{identity}
 	for _, providers := range c {
 		all = append(all, providers...)
 	}
 	object := decrypt(all, key, stored)
 	return object != nil && decrypt(c.providers(resourceOf(folder, object)), key, stored) != nil
+}
+
+// renamedFolders has the resources whose folder in etcd has another name.
+var renamedFolders = map[string]string{"minions": "nodes", "controllers": "replicationcontrollers", "ingress": "ingresses", "services/specs": "services"}
+
+// hasPlugin reports whether a rule for the folder's resource has the KMS provider that wrote a value. Only its plugin could
+// say whether that still has the key.
+func (c config) hasPlugin(folder string, stored []byte) bool {
+	groups, name, custom := sets.New[string](), cmp.Or(renamedFolders[folder], path.Base(folder)), strings.Contains(folder, ".")
+	if custom {
+		groups.Insert(path.Dir(folder))
+	}
+	for kind := range clientgoscheme.Scheme.AllKnownTypes() { // the folder of a built-in resource leaves out its group
+		if resource, _ := meta.UnsafeGuessKindToResource(kind); !custom && resource.Resource == name {
+			groups.Insert(kind.Group)
+		}
+	}
+	wrote := func(p provider) bool {
+		return p.KMS != nil && bytes.HasPrefix(stored, []byte(encryptedPrefix+"kms:"+cmp.Or(p.KMS.APIVersion, "v1")+":"+p.KMS.Name+":"))
+	}
+	if groups.Len() == 0 {
+		groups.Insert("")
+	}
+	return slices.ContainsFunc(sets.List(groups), func(group string) bool {
+		return slices.ContainsFunc(c.providers(schema.GroupResource{Group: group, Resource: name}), wrote)
+	})
 }
 
 func resourceOf(folder string, object []byte) schema.GroupResource {

@@ -86,7 +86,7 @@ func pod(ctx context.Context, r *host.Replica, desired, pod *corev1.Pod) (*Findi
 			return Fault(infrav1.UnschedulableReason, "Pod %s cannot be scheduled: %s", name, condition.Message).After(eventPoll), nil
 		}
 	}
-	for _, container := range slices.Concat(desired.Spec.InitContainers, desired.Spec.Containers) {
+	for _, container := range slices.Concat(desired.Spec.InitContainers, desired.Spec.Containers) { // a sidecar's failure may cause the others'
 		if finding := failure(r, name, host.ContainerStatus(pod, container.Name), time.Now()); finding != nil {
 			return finding, nil
 		}

@@ -41,10 +41,10 @@ type Agents struct {
 	Port        int32
 }
 
-// Ensure applies the endpoints of the Service named kubernetes, and the konnectivity agents. It puts back the fields that
-// it sets, and leaves those that others have added. It skips a part that is empty.
+// Ensure applies the endpoints of the Service named kubernetes, the konnectivity agents and the guard of the
+// control plane's Nodes. It puts back the fields that it sets, and leaves those that others have added. It skips a part that is empty.
 func (w WorkerConnectivity) Ensure(ctx context.Context, api kubernetes.Interface) error {
-	return errors.Join(w.ensureEndpoints(ctx, api), w.Agents.ensure(ctx, api))
+	return errors.Join(w.ensureEndpoints(ctx, api), w.Agents.ensure(ctx, api), GuardNodes(ctx, api))
 }
 
 func (w WorkerConnectivity) ensureEndpoints(ctx context.Context, api kubernetes.Interface) error {

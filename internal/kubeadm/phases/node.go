@@ -83,7 +83,7 @@ func RemoveNode(ctx context.Context, api kubernetes.Interface, config agentconfi
 	}
 	errs := []error{
 		releaseLeases(ctx, api, config.Host),
-		client.IgnoreNotFound(api.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{})),
+		deleteNode(ctx, api, name),
 		client.IgnoreNotFound(api.CoordinationV1().Leases(corev1.NamespaceNodeLease).Delete(ctx, name, metav1.DeleteOptions{})),
 	}
 	for _, pod := range pods {
