@@ -4,7 +4,7 @@ package v1alpha1
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.virtual) || self.type == 'Virtual'",fieldPath=".virtual",message="virtual needs type Virtual; remove it, or create the cluster with that type"
 // +kubebuilder:validation:XValidation:rule="!has(self.external) || self.type == 'External'",fieldPath=".external",message="external needs type External; remove it, or create the cluster with that type"
-// +kubebuilder:validation:XValidation:rule="!oldSelf.?external.?infrastructureTemplateRef.hasValue() || self.?external.?infrastructureTemplateRef.?kind.orValue(”) == oldSelf.external.infrastructureTemplateRef.kind && self.external.infrastructureTemplateRef.apiGroup == oldSelf.external.infrastructureTemplateRef.apiGroup",fieldPath=".external",message="infrastructureTemplateRef cannot be removed or get another kind, since the manager must still delete the object that it made; keep it"
+// +kubebuilder:validation:XValidation:rule="!oldSelf.?external.?infrastructureTemplateRef.hasValue() || self.?external.?infrastructureTemplateRef.?kind.orValue('none') == oldSelf.external.infrastructureTemplateRef.kind && self.external.infrastructureTemplateRef.apiGroup == oldSelf.external.infrastructureTemplateRef.apiGroup",fieldPath=".external",message="infrastructureTemplateRef cannot be removed or get another kind, since the manager must still delete the object that it made; keep it"
 type Workers struct {
 	// type is None for a tenant that is only an API, Virtual for one whose pods run in the super cluster, or
 	// External for one that real machines join with kubeadm. It cannot be changed later.

@@ -655,7 +655,7 @@ spec:
                     kind, since the manager must still delete the object that it made;
                     keep it
                   rule: '!oldSelf.?external.?infrastructureTemplateRef.hasValue()
-                    || self.?external.?infrastructureTemplateRef.?kind.orValue(”)
+                    || self.?external.?infrastructureTemplateRef.?kind.orValue(''none'')
                     == oldSelf.external.infrastructureTemplateRef.kind && self.external.infrastructureTemplateRef.apiGroup
                     == oldSelf.external.infrastructureTemplateRef.apiGroup'
             type: object
