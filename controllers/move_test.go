@@ -291,7 +291,7 @@ func followFormat1(t *testing.T, taken bool) {
 	})
 	if taken {
 		get(t, moveSecret)
-	moveSecret.Data["server"] = []byte("https://127.0.0.1:1")
+		moveSecret.Data["server"] = []byte("https://127.0.0.1:1")
 	}
 	target := source.copyTo(t, other, moveSecret)
 	other.edit(t, target.nested, func() { delete(target.nested.Annotations, clusterv1.ManagedByAnnotation) })

@@ -29,9 +29,10 @@ package controllers
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=delete
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nestedbackupschedules;nestedrestores,verbs=delete
 
-// A tenant that is older than the definition of NestedPolicy keeps its own kubeconfig.
+// A tenant that is older than the definition of NestedPolicy keeps its own kubeconfig, and the definition of another
+// provider's kind says which of its versions to use.
 //
-// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=nestedpolicies.infrastructure.cluster.x-k8s.io,verbs=get
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get
 
 // The source of a move gives the target a token. The admission policy in config/confined limits this to host namespaces.
 //

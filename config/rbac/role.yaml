@@ -27,8 +27,6 @@ rules:
   - create
 - apiGroups:
   - apiextensions.k8s.io
-  resourceNames:
-  - nestedpolicies.infrastructure.cluster.x-k8s.io
   resources:
   - customresourcedefinitions
   verbs:

@@ -88,8 +88,8 @@ func checkMachinesMatch(ctx context.Context, s *scope.Tenant, machines []infrav1
 		return nil
 	}
 	return health.Fault(infrav1.MachinesMismatchReason, "The tenant runs the machines %v, and these objects describe %v, so they are older than its last rollout. "+
-		"Delete the Cluster, which leaves the tenant as it is. Then create it again from its manifests, with tenantID %s and hostNamespace %s.",
-		sets.List(running), sets.List(known), s.NestedCluster.Spec.TenantID, s.Namespace.Name).After(requeue.ForUser)
+		"Delete the Cluster, which leaves the tenant as it is. Then create it again from its manifests, with tenantID %s and hostNamespace %s.%s",
+		sets.List(running), sets.List(known), s.NestedCluster.Spec.TenantID, s.Namespace.Name, scope.ExternalWorkersWarning(s)).After(requeue.ForUser)
 }
 
 // restoreKeys creates Cluster API's Secrets from a voter's copy of the keys, so that KubeadmControlPlane makes no new ones.

@@ -137,7 +137,8 @@ func renderMovedMachines(ctx context.Context, s *scope.Tenant) error {
 		if invalid, refused := errors.AsType[*replica.InvalidError](err); refused {
 			return refusedMachine(&nested, invalid.Problems)
 		} else if finding := health.AsFinding(err); finding != nil && finding.Reason == infrav1.InvalidConfigurationReason {
-			return refusedMachine(&nested, finding)
+			return health.Fault(infrav1.MoveStalledReason, "Machine %s lacks a Secret in this cluster, so the tenant still runs in the source. "+
+				"clusterctl leaves behind a Secret that has an owner outside the Cluster:\n%s", scope.MachineName(&nested), finding).After(requeue.ForUser)
 		} else if apierrors.IsNotFound(err) {
 			return incomplete
 		} else if err != nil {

@@ -86,7 +86,7 @@ func repairWhilePaused(ctx context.Context, s *scope.Tenant) error {
 	if runs, err := runsHere(ctx, s); !runs {
 		return err
 	}
-	return keepReplicas(ctx, s)
+	return requeue.Gravest(keepReplicas(ctx, s), s.Host().FollowSidecars(ctx))
 }
 
 // runsHere connects to the super cluster, and reports whether this manager may run the tenant's pods.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,6 +19,7 @@ import (
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/cluster-api/util/contract"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
@@ -49,6 +51,12 @@ func (w workerInfrastructure) String() string { return w.kind() + " " + w.Nested
 
 // find returns nil if the object, or its whole kind, does not exist.
 func (w workerInfrastructure) find(ctx context.Context, kind, name string) (*unstructured.Unstructured, error) {
+	definition := &metav1.PartialObjectMetadata{}
+	definition.SetGroupVersionKind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"))
+	// Cluster API's own error does not tell a missing kind from a failure.
+	if err := w.APIReader.Get(ctx, client.ObjectKey{Name: contract.CalculateCRDName(w.ref.APIGroup, kind)}, definition); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
 	ref := clusterv1.ContractVersionedObjectReference{APIGroup: w.ref.APIGroup, Kind: kind, Name: name}
 	object, err := external.GetObjectFromContractVersionedRef(ctx, w.APIReader, ref, w.NestedCluster.Namespace)
 	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {

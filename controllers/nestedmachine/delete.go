@@ -89,6 +89,9 @@ func reconcileDelete(ctx context.Context, s *scope.Machine) error {
 	}
 	err := replica.Remove(ctx, s.Tenant, s.Replica)
 	if s.Replica.Phase() == host.PhaseRemoved && requeue.IsWait(err) {
+		if err := replica.ReleaseNode(ctx, s.Tenant, s.Replica); err != nil { // the Node is then removed after the pods
+			ctrl.LoggerFrom(ctx).Error(err, "Releasing the Node for Cluster API to delete")
+		}
 		return nil // the tenant does without it, so the rollout need not wait for its pods to stop
 	}
 	if errors.Is(err, replica.ErrLastMember) {

@@ -100,7 +100,7 @@ func TestKMSPluginRunsAsASidecar(t *testing.T) {
 
 		// The API server goes on encrypting with the key that it has, until that expires or the server restarts.
 		_, _ = story.Try("", tenant.KubectlCommand(append(direct, writeSecret("early")...)...)...)
-		require.True(t, tenant.Kill(t, tenant.Pod(t, machine, names.APIPod), names.APIServer))
+		require.NoError(t, tenant.Client.Delete(t.Context(), tenant.Pod(t, machine, names.APIPod))) // its successor starts although the plugin does not
 		story.Eventually(t, "the restarted API server refuses to store a Secret", func(c *assert.CollectT) {
 			out, _ := story.Try("", tenant.KubectlCommand(append(direct, writeSecret(fmt.Sprint("late-", time.Now().UnixNano()))...)...)...)
 			require.Regexp(c, "Internal error.*(kms|KMS|DEK|EncryptedDEK|connection)", out)

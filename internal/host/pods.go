@@ -42,7 +42,13 @@ func (r *Replica) findPod(ctx context.Context, pod string, reader client.Reader)
 // EnsureAPIPod keeps the api pod running, and puts it in the endpoint once the replica is serving. The pod's fixed name is
 // what keeps etcd from running twice on one volume, so it is never deleted by force here.
 func (r *Replica) EnsureAPIPod(ctx context.Context, current *corev1.Pod) error {
+	if r.NodeRegistered && heldUpBySidecar(current) {
+		return r.stopAwaitingSidecars(ctx, current)
+	}
 	desired := r.Rendered.APIPod.DeepCopy()
+	if r.SidecarsUnordered {
+		podrender.UnorderSidecars(desired)
+	}
 	// A change of the pod makes the kubelet try again at once, and not after ten seconds.
 	if r.Voter && AwaitsPromotion(ContainerStatus(current, names.APIServer)) {
 		if err := r.patch(ctx, current, func() { current.Labels[infrav1.PromotedLabel] = "true" }); err != nil {
@@ -96,13 +102,13 @@ func (t Tenant) createOrReplacePod(ctx context.Context, current, desired *corev1
 }
 
 // StopPod deletes a pod with a grace period of one second. It is for pods that have no clients left to wait for.
-// A pod with sidecars gets its own grace period, since one may have logs left to ship.
+// A pod with sidecars gets the default grace period, since one may have logs left to ship.
 func (t Tenant) StopPod(ctx context.Context, pod *corev1.Pod) error {
 	if !pod.DeletionTimestamp.IsZero() {
 		return nil
 	}
 	if pod.Labels[infrav1.SidecarsLabel] != "" {
-		return t.delete(ctx, pod)
+		return t.delete(ctx, pod, client.GracePeriodSeconds(corev1.DefaultTerminationGracePeriodSeconds))
 	}
 	return t.delete(ctx, pod, client.GracePeriodSeconds(1))
 }

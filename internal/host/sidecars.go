@@ -50,15 +50,53 @@ func (r *Replica) HasSidecarSecret(ctx context.Context, i int) (bool, error) {
 // ServesDespiteSidecars reports whether an api pod's own containers are all ready, whatever its sidecars do.
 func ServesDespiteSidecars(pod *corev1.Pod) bool {
 	return pod != nil && pod.Labels[infrav1.SidecarsLabel] != "" && pod.DeletionTimestamp == nil && len(pod.Status.ContainerStatuses) > 0 &&
-		!slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return !s.Ready })
+		!slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return !s.Ready && !names.Sidecar(s.Name) })
 }
 
 // sidecarFails reports whether one of a pod's sidecars is down, or may be between two crashes.
 func sidecarFails(pod *corev1.Pod, now time.Time) bool {
-	return slices.ContainsFunc(pod.Status.InitContainerStatuses, func(s corev1.ContainerStatus) bool {
+	return slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(s corev1.ContainerStatus) bool {
 		exit := s.LastTerminationState.Terminated
-		return !s.Ready || exit != nil && now.Sub(exit.FinishedAt.Time) < crashLoopSpan
+		return names.Sidecar(s.Name) && (!s.Ready || exit != nil && now.Sub(exit.FinishedAt.Time) < crashLoopSpan)
 	})
+}
+
+// heldUpBySidecar reports whether the kubelet cannot get past one of an api pod's sidecars, and so has not started the API server.
+func heldUpBySidecar(pod *corev1.Pod) bool {
+	if pod == nil || pod.DeletionTimestamp != nil {
+		return false
+	}
+	waiting := ContainerStatus(pod, names.APIServer).State.Waiting
+	return waiting != nil && waiting.Reason == "PodInitializing" && slices.ContainsFunc(pod.Status.InitContainerStatuses, func(s corev1.ContainerStatus) bool {
+		return s.State.Waiting != nil && slices.Contains([]string{"CrashLoopBackOff", "ImagePullBackOff", "CreateContainerConfigError"}, s.State.Waiting.Reason)
+	})
+}
+
+// stopAwaitingSidecars replaces the pod with one that starts without waiting for its sidecars. Otherwise a log shipper that
+// cannot start would keep a tenant down after a hibernation or a move, and no rollout could correct it without the tenant's API.
+func (r *Replica) stopAwaitingSidecars(ctx context.Context, pod *corev1.Pod) error {
+	if err := r.update(ctx, func(s *State) { s.SidecarsUnordered = true }); err != nil {
+		return err
+	}
+	return r.StopPod(ctx, pod)
+}
+
+// FollowSidecars keeps the endpoint's Services right about failing sidecars, and changes nothing else of them.
+func (t Tenant) FollowSidecars(ctx context.Context) error {
+	unready, err := t.leadsToUnreadyPods(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range []string{names.EndpointService, names.ExternalEndpoint} {
+		service, err := objects.Find(ctx, &corev1.Service{}, t.key(name), t.Client)
+		if service != nil {
+			err = t.patch(ctx, service, func() { service.Spec.PublishNotReadyAddresses = unready })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // leadsToUnreadyPods reports whether the endpoint is to ignore its pods' readiness. The kubelet marks a whole pod unready

@@ -59,6 +59,8 @@ type State struct {
 	Orphaned bool `json:"released,omitempty"`
 	// KeepVolume is true of a member that a quorum recovery gave up, although it may hold writes that the survivor lacks.
 	KeepVolume bool `json:"keepVolume,omitempty"`
+	// SidecarsUnordered is true once a sidecar has kept a voter's pod from starting. The pod no longer waits for its sidecars.
+	SidecarsUnordered bool `json:"sidecarsUnordered,omitempty"`
 
 	// RenewAt is when the first certificate is due for renewal, and ExpiresAt when the first one expires.
 	RenewAt   time.Time `json:"renewAt,omitzero"`

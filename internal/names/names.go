@@ -63,6 +63,9 @@ const Relay = "relay"
 // OwnContainer reports whether a container of a control plane machine has the provider's image.
 func OwnContainer(name string) bool { return name == Agent || name == Egress || name == Relay }
 
+// Sidecar reports whether a container of a machine's api pod is a user's.
+func Sidecar(name string) bool { return name != Etcd && name != APIServer && !OwnContainer(name) }
+
 // Program is where the provider's image has its binary.
 const Program = "/capn"
 

@@ -82,7 +82,7 @@ func (c *component) sharedVolumeAt(dir string) *corev1.EmptyDirVolumeSource {
 func (r *renderer) addSidecars(pod *corev1.Pod, apiServer *component) {
 	for i, sidecar := range r.in.Settings.Sidecars {
 		field := item(sidecarsField, sidecar.Name)
-		if names.OwnContainer(sidecar.Name) || slices.Contains([]string{names.Etcd, names.APIServer, names.ControllerManager, names.Scheduler}, sidecar.Name) {
+		if !names.Sidecar(sidecar.Name) || sidecar.Name == names.ControllerManager || sidecar.Name == names.Scheduler {
 			r.refuse(field+".name", "is that of one of the machine's own containers; choose another")
 		}
 		r.checkImage(field+".image", sidecar.Image)
@@ -106,6 +106,17 @@ func (r *renderer) addSidecars(pod *corev1.Pod, apiServer *component) {
 		pod.Spec.InitContainers, pod.Spec.Volumes = append(pod.Spec.InitContainers, c.container), append(pod.Spec.Volumes, c.volumes...)
 		pod.Labels[infrav1.SidecarsLabel] = "true"
 	}
+}
+
+// UnorderSidecars turns an api pod's sidecars into ordinary containers, so that etcd and the API server start whatever becomes
+// of those. Like etcd, they pause before they stop.
+func UnorderSidecars(pod *corev1.Pod) {
+	seconds := outliveSeconds + *pod.Spec.TerminationGracePeriodSeconds - corev1.DefaultTerminationGracePeriodSeconds
+	for _, sidecar := range pod.Spec.InitContainers {
+		sidecar.RestartPolicy, sidecar.Lifecycle = nil, &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: seconds}}}
+		pod.Spec.Containers = append(pod.Spec.Containers, sidecar)
+	}
+	pod.Spec.InitContainers = nil
 }
 
 func (r *renderer) sidecarSecret(name string) string {

@@ -159,6 +159,20 @@ func RemoveNode(ctx context.Context, s *scope.Tenant, replicas []*host.Replica, 
 	return withServingAPI(ctx, s, replicas, func(ctx context.Context, api kubernetes.Interface) error { return phases.RemoveNode(ctx, api, node) })
 }
 
+// ReleaseNode lets Cluster API delete the Node of a replica whose pods are still stopping.
+func ReleaseNode(ctx context.Context, s *scope.Tenant, r *host.Replica) error {
+	if r.Rendered.Workers == nil {
+		return nil
+	}
+	replicas, err := s.Host().Replicas(ctx, s.Super.Client)
+	if err != nil {
+		return err
+	}
+	return withServingAPI(ctx, s, replicas, func(ctx context.Context, api kubernetes.Interface) error {
+		return phases.ReleaseNode(ctx, api, r.NodeName())
+	})
+}
+
 // ReportNodeLeft records that a Node could not be removed. The repair controller removes it later.
 func ReportNodeLeft(s *scope.Tenant, node string, why error) {
 	report.Warn(s.Recorder, s.NestedCluster, infrav1.NodeLeftBehindReason, "Delete",

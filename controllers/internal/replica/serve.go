@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/kubernetes"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
@@ -56,7 +57,7 @@ func registerNode(ctx context.Context, s *scope.Tenant, r *host.Replica, pods ho
 			}
 		}
 		if r.Rendered.Workers != nil { // a new Node is not Ready yet
-			if err := phases.GuardNodes(ctx, api); err != nil {
+			if err := phases.GuardNodes(ctx, api); err != nil && !apierrors.IsNotFound(err) { // a tenant may have turned that API off
 				return err
 			}
 		}

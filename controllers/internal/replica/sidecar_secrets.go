@@ -6,7 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/controllers/internal/report"
@@ -28,7 +27,9 @@ func EnsureSidecarSecrets(ctx context.Context, s *scope.Machine) error {
 		if err != nil {
 			return err
 		}
-		if problem := whyNotForSidecars(s, name, secret); problem != "" {
+		if problem, err := whyNotForSidecars(ctx, s, name, secret); err != nil {
+			return err
+		} else if problem != "" {
 			problem = "spec.sidecars: " + problem
 			if kept, err := s.Replica.HasSidecarSecret(ctx, i); err != nil {
 				return err
@@ -49,25 +50,18 @@ func EnsureSidecarSecrets(ctx context.Context, s *scope.Machine) error {
 }
 
 // whyNotForSidecars returns "" if the sidecars may have the Secret, and it has what they need.
-func whyNotForSidecars(s *scope.Machine, name string, secret *corev1.Secret) string {
-	const remedy = "; name a Secret that you have made for the sidecar"
-	switch {
-	case secret == nil:
-		return fmt.Sprintf("namespace %s has no Secret %s; create it", s.NestedMachine.Namespace, name)
-	case secret.Type == corev1.SecretTypeServiceAccountToken, secret.Type == corev1.SecretTypeBootstrapToken, secret.Type == infrav1.MoveSecretType,
-		s.OwnKubeconfig() && s.NestedCluster.Spec.SuperCluster.KubeconfigSecretRef.Name == name:
-		return fmt.Sprintf("Secret %s is a credential for the management cluster or the super cluster%s", name, remedy)
-	case secret.Type == clusterv1.ClusterSecretType && secret.Labels[clusterv1.ClusterNameLabel] != s.Cluster.Name:
-		return fmt.Sprintf("Secret %s has the keys of another Cluster%s", name, remedy)
+func whyNotForSidecars(ctx context.Context, s *scope.Machine, name string, secret *corev1.Secret) (string, error) {
+	if problem, err := whyNotForMachines(ctx, s, name, secret); problem != "" || err != nil {
+		return problem, err
 	}
 	for _, sidecar := range s.NestedMachine.Spec.Sidecars {
 		for _, variable := range sidecar.Env {
 			if from := variable.ValueFrom; from != nil && from.SecretKeyRef.Name == name {
 				if _, has := secret.Data[from.SecretKeyRef.Key]; !has {
-					return fmt.Sprintf("Secret %s lacks the key %s, which sidecar %s needs; add it", name, from.SecretKeyRef.Key, sidecar.Name)
+					return fmt.Sprintf("Secret %s lacks the key %s, which sidecar %s needs; add it", name, from.SecretKeyRef.Key, sidecar.Name), nil
 				}
 			}
 		}
 	}
-	return ""
+	return "", nil
 }

@@ -50,7 +50,15 @@ func CheckManager(s *Tenant) error {
 	}
 	return health.Fault(infrav1.ManagedElsewhereReason, "Another management cluster has adopted this tenant. Delete or pause the Cluster here at once: "+
 		"its KubeadmControlPlane would remove the etcd members that the other one adds. Either leaves the tenant running. "+
-		"If that other cluster is gone, remove the annotation %s from namespace %s.", infrav1.ManagerAnnotation, s.Namespace.Name).AsUnknown().After(requeue.ForController)
+		"If that other cluster is gone, remove the annotation %s from namespace %s.%s", infrav1.ManagerAnnotation, s.Namespace.Name, ExternalWorkersWarning(s)).AsUnknown().After(requeue.ForController)
+}
+
+// ExternalWorkersWarning returns the sentence that must follow any advice to delete the Cluster of a tenant that is to run on.
+func ExternalWorkersWarning(s *Tenant) string {
+	if s.NestedCluster.Spec.Workers.Type != infrav1.WorkersExternal {
+		return ""
+	}
+	return " Beware that deleting the Cluster has the workers' provider destroy its machines and their network. To keep those, pause the Cluster instead."
 }
 
 // MovedAwayFault explains why the copy that a complete move has left behind does not start.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -100,10 +101,27 @@ func pod(ctx context.Context, r *host.Replica, desired, pod *corev1.Pod) (*Findi
 	}
 	for _, container := range desired.Spec.Containers {
 		if !host.ContainerStatus(pod, container.Name).Ready {
-			return Waiting(infrav1.StartingReason, "Container %s of pod %s is not ready", container.Name, name), nil
+			return Waiting(infrav1.StartingReason, "Container %s of pod %s is not ready%s", container.Name, name, suspectSidecars(desired, container)), nil
 		}
 	}
 	return Waiting(infrav1.StartingReason, "Pod %s is not ready", name), nil
+}
+
+// suspectSidecars names the sidecars that can write to one of a container's volumes. One that runs and still fails, as a KMS
+// plugin does without its service, shows only in the API server's readiness.
+func suspectSidecars(pod *corev1.Pod, container corev1.Container) string {
+	var suspects []string
+	for _, sidecar := range pod.Spec.InitContainers {
+		if slices.ContainsFunc(sidecar.VolumeMounts, func(m corev1.VolumeMount) bool {
+			return !m.ReadOnly && slices.ContainsFunc(container.VolumeMounts, func(own corev1.VolumeMount) bool { return own.Name == m.Name })
+		}) {
+			suspects = append(suspects, sidecar.Name)
+		}
+	}
+	if len(suspects) == 0 {
+		return ""
+	}
+	return ". If this lasts, read the log of the sidecar that it may depend on: " + strings.Join(suspects, ", ")
 }
 
 // LastWarning returns the message of the newest warning about an object of the tenant's namespace, or "".

@@ -19,7 +19,7 @@ import (
 // nodeGuard is the name of the tenant's ValidatingAdmissionPolicy, and of its binding.
 const nodeGuard = "capn-control-plane-nodes"
 
-// GuardNodes has the tenant refuse the deletion of a control plane machine's Node, until RemoveNode releases it.
+// GuardNodes has the tenant refuse the deletion of a control plane machine's Node, until ReleaseNode is called.
 //
 // A cloud controller manager deletes each Node that is not Ready and that its cloud does not know, and a MachineHealthCheck
 // replaces a machine at once when its Node is gone. The rule cannot go by the caller, since such a controller often has the
@@ -53,13 +53,19 @@ func GuardNodes(ctx context.Context, api kubernetes.Interface) error {
 	return errors.Join(apply(ctx, admission.ValidatingAdmissionPolicies(), policy), apply(ctx, admission.ValidatingAdmissionPolicyBindings(), binding))
 }
 
+// ReleaseNode lets anyone delete a Node that GuardNodes protects.
+func ReleaseNode(ctx context.Context, api kubernetes.Interface, name string) error {
+	release := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "true"}}}`, infrav1.RemovableAnnotation)
+	_, err := api.CoreV1().Nodes().Patch(ctx, name, types.MergePatchType, release, metav1.PatchOptions{})
+	return client.IgnoreNotFound(err)
+}
+
 // deleteNode deletes a Node, and first releases it if the guard refuses.
 func deleteNode(ctx context.Context, api kubernetes.Interface, name string) error {
 	nodes := api.CoreV1().Nodes()
 	err := nodes.Delete(ctx, name, metav1.DeleteOptions{})
 	if apierrors.IsForbidden(err) {
-		release := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "true"}}}`, infrav1.RemovableAnnotation)
-		if _, err = nodes.Patch(ctx, name, types.MergePatchType, release, metav1.PatchOptions{}); err == nil {
+		if err = ReleaseNode(ctx, api, name); err == nil {
 			err = nodes.Delete(ctx, name, metav1.DeleteOptions{})
 		}
 	}

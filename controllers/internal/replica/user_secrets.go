@@ -1,0 +1,62 @@
+package replica
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/secret"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/controllers/internal/scope"
+	"github.com/capn-provider/capn/internal/objects"
+)
+
+// whyNotForMachines returns "" if a NestedMachine's spec may name the Secret. Under a ClusterClass, whoever writes that
+// spec may have no right to read the namespace's Secrets, so it gets none that Kubernetes, Cluster API or this provider uses.
+func whyNotForMachines(ctx context.Context, s *scope.Machine, name string, named *corev1.Secret) (string, error) {
+	if named == nil {
+		return fmt.Sprintf("namespace %s has no Secret %s; create it", s.NestedMachine.Namespace, name), nil
+	}
+	role, err := roleOfSecret(ctx, s, named)
+	if role == "" || err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("Secret %s %s; name a Secret that you have made for this purpose", name, role), nil
+}
+
+// roleOfSecret says what else a Secret is for, or returns "".
+func roleOfSecret(ctx context.Context, s *scope.Machine, named *corev1.Secret) (string, error) {
+	const credential, keys = "is a credential for the management cluster or the super cluster", "has the keys of Cluster %s"
+	var tenants infrav1.NestedClusterList
+	var schedules infrav1.NestedBackupScheduleList
+	for _, list := range []client.ObjectList{&tenants, &schedules} {
+		if err := s.Client.List(ctx, list, client.InNamespace(named.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+			return "", fmt.Errorf("finding the users of Secret %s: %w", named.Name, err)
+		}
+	}
+	switch cluster := named.Labels[clusterv1.ClusterNameLabel]; {
+	case named.Type == corev1.SecretTypeServiceAccountToken, named.Type == corev1.SecretTypeBootstrapToken, named.Type == infrav1.MoveSecretType,
+		slices.ContainsFunc(tenants.Items, func(c infrav1.NestedCluster) bool { return c.Spec.SuperCluster.KubeconfigSecretRef.Name == named.Name }):
+		return credential, nil
+	case slices.ContainsFunc(schedules.Items, func(b infrav1.NestedBackupSchedule) bool {
+		return b.Spec.Store.EncryptionKeySecretRef.Name == named.Name
+	}):
+		return "is the key of a NestedBackupSchedule", nil
+	case named.Type == clusterv1.ClusterSecretType && cluster != "":
+		return fmt.Sprintf(keys, cluster), nil
+	}
+	// Cluster API finds a CA of the user's own by its name alone.
+	name, _, err := secret.ParseSecretName(named.Name)
+	if err != nil {
+		return "", nil
+	}
+	cluster, err := objects.Find(ctx, &clusterv1.Cluster{}, client.ObjectKey{Namespace: named.Namespace, Name: name}, s.Client)
+	if cluster == nil {
+		return "", err
+	}
+	return fmt.Sprintf(keys, name), nil
+}
