@@ -14,7 +14,7 @@ const (
 	// Path is where a container has its hosts file.
 	Path = "/etc/hosts"
 	// Dir is where Write puts the new file, under the name File.
-	Dir, File = "/capn", "hosts"
+	Dir, File = "/out", "hosts"
 
 	// aliasesHeading is the kubelet's line above the pod's hostAliases.
 	aliasesHeading = "\n# Entries added by HostAliases."
