@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -116,6 +117,10 @@ func TestStoredRecordsStillOpen(t *testing.T) {
 func TestDeletedNodeIsRegisteredAgain(t *testing.T) {
 	t.Parallel()
 	m := provisioned(t).addMachine(t).run(t)
+	// A test with external workers may have left their guard in the API server that all tenants share.
+	release := []byte(`{"metadata": {"annotations": {"` + infrav1.RemovableAnnotation + `": "true"}}}`)
+	_, err := tenantAPI.CoreV1().Nodes().Patch(t.Context(), m.machine.Name, types.MergePatchType, release, metav1.PatchOptions{})
+	require.NoError(t, err)
 	require.NoError(t, tenantAPI.CoreV1().Nodes().Delete(t.Context(), m.machine.Name, metav1.DeleteOptions{}))
 
 	editStatus(t, m.machine, func() {

@@ -56,7 +56,8 @@ func TestEveryProblemIsListedOnItsOwnLine(t *testing.T) {
 format: "ignition" is not supported; set kubeadmConfigSpec.format to cloud-config
 clusterConfiguration.etcd.local.extraArgs[name]: would change etcd's membership or addresses, which the provider manages; remove it
 clusterConfiguration.apiServer.extraArgs[a?b]: is not a flag's name; write it without leading dashes, spaces or a value
-clusterConfiguration.apiServer.extraVolumes[0]: no files entry supplies /etc/oidc; add one or remove the volume`)
+clusterConfiguration.apiServer.extraVolumes[0]: no files entry supplies /etc/oidc, and no sidecar shares it; `+
+		"add a file, name Odd name/0 as the extraVolume of a mount in NestedMachine.spec.sidecars, or remove the volume")
 }
 
 func TestReservedEtcdFlagsAreRefusedByEveryRoute(t *testing.T) {

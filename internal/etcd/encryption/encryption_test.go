@@ -85,6 +85,38 @@ func TestEncryptedDataNeedsItsKeyInTheRuleForItsResource(t *testing.T) {
 	}
 }
 
+func TestKMSDataNeedsItsPluginInTheRuleForItsResource(t *testing.T) {
+	const kms = "{kms: {apiVersion: v2, name: vault}}"
+	for _, tc := range []struct {
+		folder, version, present string
+		reads                    bool
+	}{
+		{"secrets", "v2", config(rule("secrets", identity, kms)), true},
+		{"secrets", "v2", config(rule("*.", kms)), true},
+		{"secrets", "v1", config(rule("secrets", "{kms: {name: vault}}")), true},
+		{"secrets", "v1", config(rule("secrets", kms)), false},
+		{"secrets", "v2", "", false},
+		{"secrets", "v2", config(rule("secrets", "{kms: {apiVersion: v2, name: vau}}")), false},
+		{"secrets", "v2", config(rule("secrets", provider("aescbc", "vault", 1))), false},
+		{"secrets", "v2", config(rule("configmaps", kms)), false},
+		{"secrets", "v2", config(rule("secrets", identity), rule("*.*", kms)), false},
+		{"deployments", "v2", config(rule("*.apps", kms)), true},
+		{"deployments", "v2", config(rule("*.", kms)), false},
+		{"minions", "v2", config(rule("nodes", kms)), true},
+		{"services/specs", "v2", config(rule("services", kms)), true},
+		{"services/endpoints", "v2", config(rule("endpoints", kms)), true},
+		{"example.com/secrets", "v2", config(rule("secrets.example.com", kms)), true},
+		{"example.com/secrets", "v2", config(rule("secrets", kms)), false},
+	} {
+		data := map[string][]byte{"/registry/" + tc.folder + "/default/a": []byte("k8s:enc:kms:" + tc.version + ":vault:ciphertext")}
+		want := []string{tc.folder + ` (kms key "vault")`}
+		if tc.reads {
+			want = want[:0]
+		}
+		assert.Equal(t, want, unreadable(t, encryption.Question{Present: tc.present}, data), "%+v", tc)
+	}
+}
+
 func TestPlainDataNeedsIdentityWhereARuleCoversIt(t *testing.T) {
 	data := map[string][]byte{
 		"/own/deployments/default/a":         object(t, "apps/v1", "Deployment"),

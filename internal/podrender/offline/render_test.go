@@ -61,6 +61,18 @@ func TestOtherManifestsOfTheClusterAreUsed(t *testing.T) {
 	assert.Contains(t, run(offline.Options{KubernetesVersion: "1.35.1"}, fixture(t)).stdout, "kube-apiserver:v1.35.1")
 }
 
+func TestSidecarsAreShown(t *testing.T) {
+	const sidecars = "sidecars: [{name: kms, image: example.com/kms:v1, mounts: [{secretName: encryption, mountPath: /credentials}]}]"
+
+	got := run(offline.Options{}, strings.Replace(fixture(t), "placement: {priorityClassName: tenants}", sidecars, 1))
+
+	require.Empty(t, got.refusal)
+	for _, want := range []string{"initContainers:", "image: example.com/kms:v1", "mountPath: /credentials"} {
+		assert.Contains(t, got.stdout, want)
+	}
+	assert.NotContains(t, got.stdout, "hunter2")
+}
+
 func TestHowAManifestIsSavedChangesNothing(t *testing.T) {
 	text := fixture(t)
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
