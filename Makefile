@@ -18,6 +18,7 @@ CONTEXT ?=
 # Where make conformance runs the suite: on virtual or external workers of a tenant, or on the sandbox itself.
 WORKERS ?= virtual
 ACTIONLINT := 1.7.12
+HELM := 4.2.0
 
 .PHONY: build release demo test unit alerts stories stories-anywhere e2e soak bench bench-tenant bench-idle bench-crowd bench-syncer bench-scale lint generate tools bin/capn bin/sandbox
 .PHONY: conformance e2e-stories e2e-release $(ALL_GROUPS:%=e2e-%)
@@ -41,9 +42,9 @@ endif
 test: unit
 	e2e/run.sh 1 "" -test.run '^TestFirstTenant$$' $(ARGS)
 
-unit: tools
+unit: tools bin/helm
 	go test -timeout 20m -parallel 8 ./...
-	go -C e2e test -timeout 20m ./artifacts ./conformance ./groups ./story ./sandbox/... ./release/...
+	go -C e2e test -timeout 20m ./artifacts ./conformance ./docs ./groups ./story ./sandbox/... ./release/...
 
 alerts:
 	go -C e2e test ./alerts
@@ -134,6 +135,14 @@ ifeq ($(shell command -v micromamba),)
 else
 	micromamba create --yes --quiet --prefix $(CURDIR)/bin/workflow-lint --override-channels --channel conda-forge --no-deps actionlint=$(ACTIONLINT)
 	cp bin/workflow-lint/bin/actionlint $@
+endif
+
+bin/helm:
+ifeq ($(shell command -v micromamba),)
+	GOBIN=$(CURDIR)/bin go install helm.sh/helm/v4/cmd/helm@v$(HELM)
+else
+	micromamba create --yes --quiet --prefix $(CURDIR)/bin/chart-tools --override-channels --channel conda-forge --no-deps kubernetes-helm=$(HELM)
+	cp bin/chart-tools/bin/helm $@
 endif
 
 # conda-forge's build of the same version saves minutes.

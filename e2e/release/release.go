@@ -1,8 +1,9 @@
-// Package release turns the source into what users install: a clusterctl repository, plain manifests and an image.
+// Package release turns the source into what users install: a clusterctl repository, plain manifests, a Helm chart and an image.
 package release
 
 import (
 	"bytes"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"os"
@@ -23,6 +24,9 @@ import (
 // placeholder is the image that the source's manifests name.
 const placeholder = "capn.local/capn:v0.1.0"
 
+// namespace is the one that the source's manifests name.
+const namespace = "capn-system"
+
 // Release is one version of the provider.
 type Release struct {
 	// Source is the root of the repository.
@@ -42,8 +46,8 @@ func (r Release) Dir(repository string) string {
 
 // WriteManifests replaces this version in a clusterctl repository.
 func (r Release) WriteManifests(repository string) error {
-	if _, err := name.NewTag(r.Tag(), name.StrictValidation); err != nil {
-		return fmt.Errorf("write the image as HOST/PATH, without a tag: %w", err)
+	if err := r.check(); err != nil {
+		return err
 	}
 	files := map[string][]byte{}
 	copied, err := filepath.Glob(filepath.Join(r.Source, "templates", "*.yaml"))
@@ -51,7 +55,7 @@ func (r Release) WriteManifests(repository string) error {
 		content, readErr := os.ReadFile(file)
 		files[filepath.Base(file)], err = content, errors.Join(err, readErr)
 	}
-	if err := errors.Join(err, r.checkSeries(files["metadata.yaml"])); err != nil {
+	if err != nil {
 		return err
 	}
 	install, installErr := kustomize(filepath.Join(r.Source, "config", "default"))
@@ -62,6 +66,9 @@ func (r Release) WriteManifests(repository string) error {
 	files["super-cluster.yaml"] = remote
 	files["install.yaml"] = bytes.ReplaceAll(install, []byte(placeholder), []byte(r.Tag()))
 	files["infrastructure-components.yaml"] = r.withVariables(install)
+	if files["operator.yaml"], err = r.forOperator(files["infrastructure-components.yaml"], files["metadata.yaml"]); err != nil {
+		return err
+	}
 
 	dir := r.Dir(repository)
 	errs := []error{os.RemoveAll(dir), os.MkdirAll(dir, 0o755)}
@@ -82,11 +89,18 @@ func (r Release) withVariables(install []byte) []byte {
 
 var emptyEnv = regexp.MustCompile(`(- name: (\w+)\n +value: )""`)
 
-// checkSeries finds now what clusterctl would refuse on a user's machine.
-func (r Release) checkSeries(text []byte) error {
+// check finds now what clusterctl or Helm would refuse on a user's machine.
+func (r Release) check() error {
+	if _, err := name.NewTag(r.Tag(), name.StrictValidation); err != nil {
+		return fmt.Errorf("write the image as HOST/PATH, without a tag: %w", err)
+	}
 	parsed, err := version.ParseSemantic(r.Version)
 	if err != nil || r.Version[0] != 'v' {
 		return fmt.Errorf("write the version as vMAJOR.MINOR.PATCH, not %q", r.Version)
+	}
+	text, err := os.ReadFile(filepath.Join(r.Source, "metadata.yaml"))
+	if err != nil {
+		return err
 	}
 	var metadata clusterctlv1.Metadata
 	if err := yaml.Unmarshal(text, &metadata); err != nil {
@@ -108,6 +122,14 @@ func kustomize(dir string) ([]byte, error) {
 		return nil, err
 	}
 	return resources.AsYaml()
+}
+
+func compress(content []byte) ([]byte, error) {
+	var compressed bytes.Buffer
+	writer := gzip.NewWriter(&compressed)
+	_, err := writer.Write(content)
+	err = errors.Join(err, writer.Close())
+	return compressed.Bytes(), err
 }
 
 // WriteConfig writes a clusterctl configuration in which the provider "nested" is this one.

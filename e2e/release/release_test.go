@@ -11,15 +11,41 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/capn-provider/capn/e2e/release"
 )
 
+var example = release.Release{Source: "../..", Version: "v0.1.7", Image: "registry.example/team/provider"}
+
+// objects are keyed by KIND/NAME.
+type objects map[string]*unstructured.Unstructured
+
+func decode(t *testing.T, text string) objects {
+	all := objects{}
+	for decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(text)); ; {
+		object := &unstructured.Unstructured{}
+		err := decoder.Decode(object)
+		if errors.Is(err, io.EOF) {
+			return all
+		}
+		require.NoError(t, err)
+		all[object.GetKind()+"/"+object.GetName()] = object
+	}
+}
+
+func as[T any](t *testing.T, object *unstructured.Unstructured) (typed T) {
+	require.NotNil(t, object)
+	require.NoError(t, runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(object.Object, &typed, true))
+	return typed
+}
+
 // writeManifests returns a reader of the release's files.
 func writeManifests(t *testing.T) func(file string) string {
-	r, out := release.Release{Source: "../..", Version: "v0.1.7", Image: "registry.example/team/provider"}, t.TempDir()
-	require.NoError(t, r.WriteManifests(out))
+	out := t.TempDir()
+	require.NoError(t, example.WriteManifests(out))
 	return func(file string) string {
 		text, err := os.ReadFile(filepath.Join(out, "infrastructure-nested", "v0.1.7", file))
 		require.NoError(t, err)
@@ -70,5 +96,7 @@ func TestMistakesAreRefused(t *testing.T) {
 	} {
 		r.Source = "../.."
 		require.ErrorContains(t, r.WriteManifests(t.TempDir()), message)
+		_, err := r.WriteChart(t.TempDir())
+		require.ErrorContains(t, err, message)
 	}
 }

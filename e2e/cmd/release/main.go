@@ -33,6 +33,9 @@ func run(ctx context.Context, r release.Release, out string, push bool) error {
 	if err := r.WriteConfig(out); err != nil {
 		return err
 	}
+	if _, err := r.WriteChart(out); err != nil {
+		return err
+	}
 	var archives []string
 	for _, architecture := range release.Architectures {
 		log.Printf("building %s for %s", r.Tag(), architecture)
