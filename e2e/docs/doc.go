@@ -1,0 +1,2 @@
+// Package docs tests the manual.
+package docs
