@@ -66,8 +66,9 @@ func down(n *tenant) {
 	set(&n.machine, infrav1.ReadyCondition, metav1.ConditionFalse, infrav1.VolumeLostReason)
 }
 
-func TestEachFaultRaisesItsAlertsAndNoOthers(t *testing.T) {
-	want := []string{"ManagerDown "} // the collector alone has no leader
+// watchFleet starts a Prometheus that scrapes a tenant for each fault. It returns the alerts that those should raise.
+func watchFleet(t *testing.T) (address string, want []string) {
+	want = []string{"ManagerDown "} // the collector alone has no leader
 	cache, sizes := fake.NewClientBuilder().WithScheme(controllers.Scheme()), &metrics.Etcd{}
 	for name, fault := range map[string]struct {
 		alerts string
@@ -106,9 +107,13 @@ func TestEachFaultRaisesItsAlertsAndNoOthers(t *testing.T) {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(metrics.Collector{Cache: cache.Build(), Etcd: sizes, WatchFilter: "ours"})
 	manager := httptest.NewServer(promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
-	defer manager.Close()
+	t.Cleanup(manager.Close)
+	return startPrometheus(t, manager.Listener.Addr().String()), want
+}
 
-	address := startPrometheus(t, manager.Listener.Addr().String())
+func TestEachFaultRaisesItsAlertsAndNoOthers(t *testing.T) {
+	address, want := watchFleet(t)
+
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		response, err := http.Get("http://" + address + "/api/v1/alerts")
 		require.NoError(c, err)

@@ -1,2 +1,2 @@
-// Package alerts tests the example rules with a real Prometheus.
+// Package alerts tests the example rules and the dashboards with a real Prometheus.
 package alerts
