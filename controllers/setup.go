@@ -26,6 +26,7 @@ import (
 	"github.com/capn-provider/capn/controllers/nestedsupercluster"
 	"github.com/capn-provider/capn/controllers/repair"
 	"github.com/capn-provider/capn/controllers/restore"
+	"github.com/capn-provider/capn/controllers/summary"
 	"github.com/capn-provider/capn/internal/metrics"
 	"github.com/capn-provider/capn/internal/supercluster"
 )
@@ -65,6 +66,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, provider *Provider, options Op
 		nestedsupercluster.Setup(mgr, provider, superClusters, registrations, options.with(1)),
 		nestedmachine.Setup(mgr, provider, superClusters, options.with(options.MachineWorkers)),
 		machinetemplate.Setup(mgr, provider),
+		summary.Setup(mgr, provider),
 		backup.Setup(mgr, provider, backupTurns, options.with(options.DataWorkers)),
 		backup.SetupSchedules(mgr, provider, backupTurns, options.with(options.DataWorkers)),
 		restore.Setup(mgr, provider, options.with(options.DataWorkers)),

@@ -20,6 +20,18 @@ spec:
           - {type: Ready, status: Unknown, timeoutSeconds: 300}
         unhealthyMachineConditions:
           - {type: InfrastructureReady, status: "False", timeoutSeconds: 900}
+  workers:
+    machineDeployments:
+      - class: virtual
+        bootstrap:
+          templateRef: {apiVersion: bootstrap.cluster.x-k8s.io/v1beta2, kind: KubeadmConfigTemplate, name: nested-workers}
+        infrastructure:
+          templateRef: {apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1, kind: NestedMachineTemplate, name: nested-workers}
+        healthCheck:
+          checks:
+            nodeStartupTimeoutSeconds: 600
+            unhealthyNodeConditions:
+              - {type: Ready, status: Unknown, timeoutSeconds: 300}
   # Each variable has the shape of the field that it sets, and that field's own validation applies.
   variables:
     - name: endpoint
@@ -29,12 +41,17 @@ spec:
           type: object
           description: The NestedCluster's spec.endpoint.
           properties:
-            type: {type: string}
-            host: {type: string}
+            type: {type: string, enum: [ClusterIP, NodePort, LoadBalancer, TLSRoute, Ingress]}
+            host: &string {type: string}
             port: {type: integer}
-            annotations: &object {type: object, x-kubernetes-preserve-unknown-fields: true}
-            loadBalancer: *object
-            gateway: *object
+            annotations: &map {type: object, additionalProperties: *string}
+            loadBalancer:
+              type: object
+              properties: {className: *string, sourceRanges: &strings {type: array, items: *string}}
+            gateway:
+              type: object
+              required: [namespace, name]
+              properties: {namespace: *string, name: *string, sectionName: *string}
             ingressClassName: {type: string}
     - name: superCluster
       required: false
@@ -87,7 +104,18 @@ spec:
         openAPIV3Schema:
           type: object
           description: The NestedMachines' spec.resources.
-          properties: {etcd: *object, apiServer: *object, controllerManager: *object, scheduler: *object, agent: *object}
+          properties:
+            etcd: &resources
+              type: object
+              properties:
+                requests: &amounts
+                  type: object
+                  properties: {cpu: &quantity {x-kubernetes-int-or-string: true}, memory: *quantity, ephemeral-storage: *quantity}
+                limits: *amounts
+            apiServer: *resources
+            controllerManager: *resources
+            scheduler: *resources
+            agent: *resources
     - name: placement
       required: false
       schema:
@@ -95,8 +123,12 @@ spec:
           type: object
           description: The NestedMachines' spec.placement.
           properties:
-            nodeSelector: *object
-            tolerations: {type: array, items: *object}
+            nodeSelector: *map
+            tolerations:
+              type: array
+              items:
+                type: object
+                properties: {key: *string, operator: *string, value: *string, effect: *string, tolerationSeconds: {type: integer}}
             priorityClassName: {type: string}
             runtimeClassName: {type: string}
     - name: certSANs
@@ -115,6 +147,127 @@ spec:
             properties:
               name: {type: string}
               value: {type: string}
+    - name: files
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: array
+          description: More files for the control plane's machines, which apiServerArgs or a sidecar can name.
+          items:
+            type: object
+            required: [path]
+            properties:
+              path: {type: string, pattern: ^/}
+              content: *string
+              secretKeyRef: &secretKey
+                type: object
+                required: [name]
+                properties: {name: *string, key: *string}
+    - name: audit
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: The audit log, and the text of its Policy.
+          required: [enabled]
+          properties: {enabled: {type: boolean}, policy: *string}
+    - name: encryption
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: The Secret with an EncryptionConfiguration. Removing this variable makes encrypted data unreadable.
+          required: [secretKeyRef]
+          properties: {secretKeyRef: *secretKey}
+    - name: oidc
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: An OpenID Connect issuer whose tokens the API server accepts.
+          required: [issuerURL, clientID]
+          properties:
+            issuerURL: {type: string, pattern: "^https://"}
+            clientID: *string
+            usernameClaim: *string
+            usernamePrefix: *string
+            groupsClaim: *string
+            groupsPrefix: *string
+            ca: *string
+    - name: extraVolumes
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: array
+          description: Directories that the API server shares with sidecars.
+          items:
+            type: object
+            required: [name, mountPath]
+            properties: {name: *string, mountPath: *string}
+    - name: sidecars
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: array
+          description: Containers that run beside each API server.
+          items:
+            type: object
+            required: [name, image]
+            properties:
+              name: *string
+              image: *string
+              command: *strings
+              args: *strings
+              env:
+                type: array
+                items:
+                  type: object
+                  required: [name]
+                  properties:
+                    name: *string
+                    value: *string
+                    valueFrom: {type: object, required: [secretKeyRef], properties: {secretKeyRef: *secretKey}}
+              resources: *resources
+              mounts:
+                type: array
+                items:
+                  type: object
+                  required: [mountPath]
+                  properties: {mountPath: *string, extraVolume: *string, secretName: *string, file: *string, readOnly: {type: boolean}}
+    - name: podMetadata
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Labels and annotations for the control plane's pods.
+          properties: {labels: *map, annotations: *map}
+    - name: etcd
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: The image of etcd.
+          properties: {imageRepository: *string, imageTag: *string}
+    - name: hibernated
+      required: false
+      schema:
+        openAPIV3Schema: {type: boolean, description: Whether the tenant's pods are stopped.}
+    - name: workers
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: What runs the tenant's pods. It cannot be changed after the Cluster is created.
+          properties:
+            type: {type: string, enum: [None, Virtual, External]}
+            initialCount: {type: integer, minimum: 0, description: "Without a type, a count above 0 means Virtual. The MachineDeployment's replicas set the real count."}
+    - name: workerCapacity
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: What each virtual worker's Node offers to the tenant's scheduler.
+          additionalProperties: *quantity
   # A patch replaces whatever is at its path, so each sets one field, and only if the Cluster gives it.
   patches:
     - name: deletionPolicy
@@ -149,6 +302,22 @@ spec:
                   {{ with .superClusterSecret }}kubeconfigSecretRef: {name: {{ toJson . }} }{{ end }}
                   {{ with .superCluster.name }}name: {{ toJson . }}{{ end }}
                   {{ with .superCluster.matchLabels }}selector: {matchLabels: {{ toJson . }} }{{ end }}
+    - name: hibernated
+      enabledIf: "{{ if .hibernated }}true{{ end }}"
+      definitions: [{selector: *cluster, jsonPatches: [{op: add, path: /spec/template/spec/hibernated, valueFrom: {variable: hibernated}}]}]
+    - name: workers
+      enabledIf: "{{ if or .workers.type .workers.initialCount }}true{{ end }}"
+      definitions:
+        - selector: *cluster
+          jsonPatches: [{op: add, path: /spec/template/spec/workers/type, valueFrom: {template: '{{ or .workers.type "Virtual" }}'}}]
+    - name: workerCapacity
+      enabledIf: "{{ if .workerCapacity }}true{{ end }}"
+      definitions:
+        - selector:
+            apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
+            kind: NestedMachineTemplate
+            matchResources: {machineDeploymentClass: {names: [virtual]}}
+          jsonPatches: [{op: add, path: /spec/template/spec/capacity, valueFrom: {variable: workerCapacity}}]
     - name: endpoint.type
       enabledIf: "{{ if .endpoint.type }}true{{ end }}"
       definitions: [{selector: *cluster, jsonPatches: [{op: add, path: /spec/template/spec/endpoint/type, valueFrom: {variable: endpoint.type}}]}]
@@ -208,7 +377,7 @@ spec:
     - name: placement.runtimeClassName
       enabledIf: "{{ if .placement.runtimeClassName }}true{{ end }}"
       definitions: [{selector: *machine, jsonPatches: [{op: add, path: /spec/template/spec/placement/runtimeClassName, valueFrom: {variable: placement.runtimeClassName}}]}]
-    # No patch can add to a list that the KubeadmControlPlaneTemplate may or may not have. So these two go to the
+    # No patch can add to a list that the KubeadmControlPlaneTemplate may or may not have. So the rest go to the
     # machines, and the manager adds them to kubeadm's.
     - name: certSANs
       enabledIf: "{{ if .certSANs }}true{{ end }}"
@@ -216,6 +385,30 @@ spec:
     - name: apiServerArgs
       enabledIf: "{{ if .apiServerArgs }}true{{ end }}"
       definitions: [{selector: *machine, jsonPatches: [{op: add, path: /spec/template/spec/apiServer/extraArgs, valueFrom: {variable: apiServerArgs}}]}]
+    - name: files
+      enabledIf: "{{ if .files }}true{{ end }}"
+      definitions: [{selector: *machine, jsonPatches: [{op: add, path: /spec/template/spec/apiServer/files, valueFrom: {variable: files}}]}]
+    - name: extraVolumes
+      enabledIf: "{{ if .extraVolumes }}true{{ end }}"
+      definitions: [{selector: *machine, jsonPatches: [{op: add, path: /spec/template/spec/apiServer/extraVolumes, valueFrom: {variable: extraVolumes}}]}]
+    - name: audit
+      enabledIf: "{{ if .audit }}true{{ end }}"
+      definitions: [{selector: *machine, jsonPatches: [{op: add, path: /spec/template/spec/apiServer/audit, valueFrom: {variable: audit}}]}]
+    - name: encryption
+      enabledIf: "{{ if .encryption }}true{{ end }}"
+      definitions: [{selector: *machine, jsonPatches: [{op: add, path: /spec/template/spec/apiServer/encryption, valueFrom: {variable: encryption}}]}]
+    - name: oidc
+      enabledIf: "{{ if .oidc }}true{{ end }}"
+      definitions: [{selector: *machine, jsonPatches: [{op: add, path: /spec/template/spec/apiServer/oidc, valueFrom: {variable: oidc}}]}]
+    - name: sidecars
+      enabledIf: "{{ if .sidecars }}true{{ end }}"
+      definitions: [{selector: *machine, jsonPatches: [{op: add, path: /spec/template/spec/sidecars, valueFrom: {variable: sidecars}}]}]
+    - name: podMetadata
+      enabledIf: "{{ if .podMetadata }}true{{ end }}"
+      definitions: [{selector: *machine, jsonPatches: [{op: add, path: /spec/template/spec/podMetadata, valueFrom: {variable: podMetadata}}]}]
+    - name: etcd
+      enabledIf: "{{ if .etcd }}true{{ end }}"
+      definitions: [{selector: *machine, jsonPatches: [{op: add, path: /spec/template/spec/etcd, valueFrom: {variable: etcd}}]}]
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
 kind: NestedClusterTemplate
@@ -243,3 +436,24 @@ metadata:
 spec:
   template:
     spec: {}
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
+kind: NestedMachineTemplate
+metadata:
+  name: nested-workers
+spec:
+  template:
+    spec: {}
+---
+apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
+kind: KubeadmConfigTemplate
+metadata:
+  name: nested-workers
+spec:
+  template:
+    spec:
+      joinConfiguration:
+        nodeRegistration:
+          kubeletExtraArgs:
+            - name: node-labels
+              value: node.kubernetes.io/instance-type=virtual

@@ -191,3 +191,27 @@ func TestClustersOfTheFirstReleaseGetTheSameObjects(t *testing.T) {
 		assert.Equal(t, patched(t, released, specs{}, variables), patched(t, shipped, specs{}, variables), variables)
 	}
 }
+
+func TestVariablesTurnOnWhatTheyName(t *testing.T) {
+	got := patched(t, shipped, specs{machine: `{apiServer: {extraArgs: [{name: v, value: "2"}]}}`}, `{hibernated: true, workers: {initialCount: 2},
+  audit: {enabled: true}, encryption: {secretKeyRef: {name: keys}}, oidc: {issuerURL: "https://a.example", clientID: a}, etcd: {imageTag: 3.6.6-0},
+  files: [{path: /etc/a, content: a}], extraVolumes: [{name: kms, mountPath: /run/kms}], sidecars: [{name: kms, image: a}], podMetadata: {labels: {a: b}}}`)
+
+	assert.YAMLEq(t, `{deletionPolicy: Delete, endpoint: {type: ClusterIP}, tenantAccess: Full, workers: {type: Virtual}, hibernated: true}`, got.cluster)
+	assert.YAMLEq(t, `{storage: {}, resources: {}, placement: {}, etcd: {imageTag: 3.6.6-0}, sidecars: [{name: kms, image: a}], podMetadata: {labels: {a: b}}, apiServer: {
+  extraArgs: [{name: v, value: "2"}], audit: {enabled: true}, encryption: {secretKeyRef: {name: keys, key: value}}, oidc: {issuerURL: "https://a.example", clientID: a},
+  files: [{path: /etc/a, content: a}], extraVolumes: [{name: kms, mountPath: /run/kms}]}}`, got.machine)
+}
+
+func TestWorkersVariableChoosesTheType(t *testing.T) {
+	for variable, want := range map[string]string{`{initialCount: 0}`: "None", `{initialCount: 0, type: Virtual}`: "Virtual", `{type: External}`: "External"} {
+		assert.Contains(t, patched(t, shipped, specs{}, `{workers: `+variable+`}`).cluster, "workers:\n  type: "+want, variable)
+	}
+}
+
+// Cluster API refuses a field that a variable's schema lacks, unless the schema says to keep it.
+func TestEveryVariableHasARealSchema(t *testing.T) {
+	text, err := os.ReadFile(shipped)
+	require.NoError(t, err)
+	assert.NotContains(t, string(text), "preserve-unknown-fields")
+}

@@ -12,10 +12,12 @@ import (
 // +kubebuilder:resource:categories=cluster-api
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.metadata.labels['cluster\.x-k8s\.io/cluster-name']`
-// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
-// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
-// +kubebuilder:printcolumn:name="Host Namespace",type=string,JSONPath=`.spec.hostNamespace`
-// +kubebuilder:printcolumn:name="Super Cluster",type=string,JSONPath=`.spec.superCluster.name`,priority=1
+// +kubebuilder:printcolumn:name="API",type=string,JSONPath=`.status.summary.api`
+// +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.summary.version`
+// +kubebuilder:printcolumn:name="Super Cluster",type=string,JSONPath=`.status.summary.superCluster`
+// +kubebuilder:printcolumn:name="Last Backup",type=date,JSONPath=`.status.summary.lastBackupAt`
+// +kubebuilder:printcolumn:name="Problem",type=string,JSONPath=`.status.summary.problem`
+// +kubebuilder:printcolumn:name="Host Namespace",type=string,JSONPath=`.spec.hostNamespace`,priority=1
 // +kubebuilder:printcolumn:name="Endpoint",type=string,JSONPath=`.spec.controlPlaneEndpoint.host`,priority=1
 // +kubebuilder:printcolumn:name="Policy",type=string,JSONPath=`.status.policy`,priority=1
 // +kubebuilder:printcolumn:name="Movable",type=string,JSONPath=`.status.conditions[?(@.type=="Movable")].reason`,priority=1
@@ -188,6 +190,10 @@ type NestedClusterStatus struct {
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=32
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// summary is what kubectl get shows.
+	// +optional
+	Summary Summary `json:"summary,omitempty,omitzero"`
 
 	// initialization tells Cluster API when to go on.
 	// +optional

@@ -84,6 +84,10 @@ type MachineSettings struct {
 	// +kubebuilder:default={}
 	APIServer APIServerAdditions `json:"apiServer,omitempty,omitzero"`
 
+	// etcd chooses the image of a control plane machine's etcd.
+	// +optional
+	Etcd EtcdImage `json:"etcd,omitempty,omitzero"`
+
 	// sidecars run beside a control plane machine's API server. They start before it, in this order, and stop after it.
 	// +optional
 	// +listType=map

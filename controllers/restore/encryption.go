@@ -52,7 +52,11 @@ func provideEncryption(ctx context.Context, s *restoreScope, config bootstrapv1.
 	} else if err != nil {
 		return err
 	}
-	podrender.AddToAPIServer(&config.ClusterConfiguration.APIServer, machine.APIServer)
+	podrender.AddToKubeadm(&config.ClusterConfiguration, machine)
+	for _, added := range podrender.AddedFiles(machine) {
+		source := bootstrapv1.FileSource{Secret: bootstrapv1.SecretFileSource(added.SecretKeyRef)}
+		config.Files = append(slices.Clip(config.Files), bootstrapv1.File{Path: added.Path, ContentFrom: source})
+	}
 	file := encryptionFile(config)
 	source := file.ContentFrom.Secret
 	if source.Name == "" {
@@ -181,13 +185,17 @@ func refuseUnreadable(ctx context.Context, s *restoreScope, r *host.Replica, que
 	if err := createSecretOnce(ctx, s, name, encryptionKey, []byte(text)); err != nil {
 		return err
 	}
-	change := fmt.Sprintf("make the files entry for %s take its content, with no encoding, from contentFrom.secret {name: %s, key: %s}", encryption.Flag, name, encryptionKey)
-	if question.Present == "" {
+	change := fmt.Sprintf("In the KubeadmControlPlane, make the files entry for %s take its content, with no encoding, from contentFrom.secret {name: %s, key: %s}",
+		encryption.Flag, name, encryptionKey)
+	switch {
+	case s.Cluster.Spec.Topology.IsDefined() && question.Present == "", r.Rendered.Flag(names.APIServer, encryption.Flag) == podrender.EncryptionPath:
+		change = fmt.Sprintf("Set the Cluster's variable encryption, or else its NestedMachineTemplate's apiServer.encryption, to {secretKeyRef: {name: %s}}", name)
+	case question.Present == "":
 		const file = "/etc/kubernetes/pki/encryption.yaml"
-		change = fmt.Sprintf("add the API server's extraArgs entry {name: %s, value: %s} and the files entry {path: %[2]s, contentFrom: {secret: {name: %s, key: %s}}}",
+		change = fmt.Sprintf("In the KubeadmControlPlane, add the API server's extraArgs entry {name: %s, value: %s} and the files entry {path: %[2]s, contentFrom: {secret: {name: %s, key: %s}}}",
 			encryption.Flag, file, name, encryptionKey)
 	}
-	return health.Fault(infrav1.EncryptionMismatchReason, "%s Secret %s has an EncryptionConfiguration that reads them too. In the KubeadmControlPlane, %s. %s",
+	return health.Fault(infrav1.EncryptionMismatchReason, "%s Secret %s has an EncryptionConfiguration that reads them too. %s. %s",
 		problem, name, change, then).After(operation.RetryTransfer)
 }
 

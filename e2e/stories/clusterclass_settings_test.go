@@ -63,7 +63,8 @@ func TestNewClusterClassRollsNothingOut(t *testing.T) {
 	t.Parallel()
 	tenant := story.NewTenant(t, "steady", 1)
 	story.Run(t, "", "kubectl", "apply", "-n", tenant.Namespace, "-f", releasedClass)
-	story.Run(t, tenant.Flavor(t, "topology"), "kubectl", "apply", "-f", "-")
+	story.Run(t, `{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: steady}, spec: {topology: {classRef: {name: nested}, version: `+story.Version+`,
+		controlPlane: {replicas: 1}, variables: [{name: deletionPolicy, value: Delete}, {name: storage, value: {size: 8Gi}}]}}}`, "kubectl", "apply", "-n", tenant.Namespace, "-f", "-")
 	convergeTopology(t, tenant)
 	controlPlaneSpec := func() string {
 		return story.Run(t, "", "kubectl", "get", "kubeadmcontrolplane", "-n", tenant.Namespace, tenant.ControlPlane.Name, "-o", "jsonpath={.spec}")

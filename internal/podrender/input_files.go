@@ -24,6 +24,8 @@ type file struct {
 	leaf bool
 	// fromUser files come from the configuration's files. used says that one was mounted or applied.
 	fromUser, used bool
+	// added files come from the NestedMachine, so cloud-init would never have seen them.
+	added bool
 	// onlyFor, unless nil, lists the components that may be given the file.
 	onlyFor []string
 	// signer is set for a CA's file of several certificates, and holds the first.
@@ -39,7 +41,7 @@ func (r *renderer) loadDisk(plan pki.Plan) {
 	for name, content := range r.in.Files {
 		// kubeadm's own configuration holds a bootstrap token, and is no container's business.
 		if name != bootstrapdata.InitPath && name != bootstrapdata.JoinPath && name != bootstrapdata.PlaceholderPath {
-			r.disk[name] = &file{path: name, key: fmt.Sprintf("file.%.16x", sha256.Sum256([]byte(name))), content: content, fromUser: true}
+			r.disk[name] = &file{path: name, key: userFileKey(name), content: content, fromUser: true}
 		}
 	}
 	r.loadKeyPair("ca", "ca.crt", "ca.key", names.ControllerManager)
@@ -54,7 +56,10 @@ func (r *renderer) loadDisk(plan pki.Plan) {
 			r.addOwnFile(r.certPath(name), &file{key: pki.SecretKey(name), leaf: true})
 		}
 	}
+	r.loadAddedFiles()
 }
+
+func userFileKey(name string) string { return fmt.Sprintf("file.%.16x", sha256.Sum256([]byte(name))) }
 
 // loadKeyPair takes over the files that Cluster API keeps in the Secret with this suffix.
 func (r *renderer) loadKeyPair(suffix, public, private string, signers ...string) {
@@ -113,7 +118,7 @@ func (r *renderer) checkUnusedFiles() {
 			r.warn(field, "not run, since %s", reason)
 		case !f.used:
 			r.warn(field, "left out, since no component mounts it")
-		case r.secret[f.key] != nil && jinja.Match(f.content):
+		case r.secret[f.key] != nil && !f.added && jinja.Match(f.content):
 			r.refuse(field, jinjaProblem)
 		case f.path == imageCABundle && r.onlyAppended(f):
 			r.warn(field, "holds only what is appended, and hides the image's public CAs; to keep them, give it another name in %s", systemCADirs[0])

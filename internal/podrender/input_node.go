@@ -68,9 +68,10 @@ func (r *renderer) taints(defaults []corev1.Taint) []corev1.Taint {
 func (r *renderer) nodeLabels() map[string]string {
 	field := r.node.field + ".nodeRegistration.kubeletExtraArgs"
 	labels := map[string]string{}
+	var ignored []string
 	for _, arg := range r.node.registration.KubeletExtraArgs {
 		if arg.Name != "node-labels" {
-			r.warn(item(field, arg.Name), "left out, since the machine has no kubelet")
+			ignored = append(ignored, arg.Name)
 			continue
 		}
 		for pair := range strings.SplitSeq(ptr.Deref(arg.Value, ""), ",") {
@@ -82,6 +83,9 @@ func (r *renderer) nodeLabels() map[string]string {
 				r.warn(item(field, arg.Name), "%s is left out, since %s", key, reason)
 			}
 		}
+	}
+	if len(ignored) > 0 {
+		r.warn(item(field, strings.Join(ignored, ", ")), "left out, since the machine has no kubelet")
 	}
 	if len(labels) == 0 {
 		return nil

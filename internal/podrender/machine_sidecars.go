@@ -37,6 +37,12 @@ func SidecarSecrets(sidecars []infrav1.Sidecar) (secrets []string) {
 	return slices.Compact(slices.Sorted(slices.Values(secrets)))
 }
 
+func sidecarMounts(sidecars []infrav1.Sidecar, extraVolume string) bool {
+	return slices.ContainsFunc(sidecars, func(sidecar infrav1.Sidecar) bool {
+		return slices.ContainsFunc(sidecar.Mounts, func(mount infrav1.SidecarMount) bool { return mount.ExtraVolume == extraVolume })
+	})
+}
+
 func scratchVolume(name string) corev1.Volume {
 	return corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{SizeLimit: new(resource.MustParse(scratchSize))}}}
 }
@@ -46,12 +52,9 @@ func scratchVolume(name string) corev1.Volume {
 func (r *renderer) shareVolumes(c *component) {
 	c.shared = map[string]corev1.VolumeMount{}
 	for _, m := range r.userMounts(c) {
-		wanted := slices.ContainsFunc(r.in.Settings.Sidecars, func(sidecar infrav1.Sidecar) bool {
-			return slices.ContainsFunc(sidecar.Mounts, func(mount infrav1.SidecarMount) bool { return mount.ExtraVolume == m.name })
-		})
 		_, twice := c.shared[m.name]
 		switch {
-		case !wanted || m.readOnly || !r.checkMountPath(m.field, m.mountPath):
+		case !sidecarMounts(r.in.Settings.Sidecars, m.name) || m.readOnly || !r.checkMountPath(m.field, m.mountPath):
 		case twice || slices.ContainsFunc(c.container.VolumeMounts, func(other corev1.VolumeMount) bool { return other.MountPath == m.mountPath }):
 			r.refuse(m.field, "a volume that a sidecar shares needs one mount, at a path of its own; remove the other mount")
 		case within(m.mountPath, r.certDir) || r.disk[m.hostPath] != nil || slices.ContainsFunc(systemCADirs, func(dir string) bool { return within(dir, m.mountPath) }):

@@ -97,7 +97,7 @@ func newRenderer(in Input) *renderer {
 func newPodRenderer(in Input) *renderer {
 	// The result shares no memory with the input, since callers add to the pods.
 	in.Config, in.Settings = *in.Config.DeepCopy(), *in.Settings.DeepCopy()
-	AddToAPIServer(&in.Config.ClusterConfiguration.APIServer, in.Settings.APIServer)
+	AddToKubeadm(&in.Config.ClusterConfiguration, in.Settings)
 	in.SuperIPFamily = cmp.Or(in.SuperIPFamily, corev1.IPv4Protocol)
 	return &renderer{
 		in:        in,

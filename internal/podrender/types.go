@@ -48,6 +48,8 @@ type Input struct {
 	Init bool
 	// Files are the decoded files of the bootstrap data by cleaned absolute path, the CAs among them.
 	Files map[string][]byte
+	// SecretFiles has the content of those AddedFiles that come from Secrets, by their paths.
+	SecretFiles map[string][]byte
 	// Staying names the other Machines that no rollout is about to replace.
 	Staying []string
 	// SuperIPFamily is the primary family of the super cluster's network.

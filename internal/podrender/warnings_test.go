@@ -40,7 +40,7 @@ func TestSettingsThatAreLeftOutEarnAWarning(t *testing.T) {
 		when("criSocket: left out", node("criSocket: /a")),
 		when("ignorePreflightErrors: left out", node("ignorePreflightErrors: [a]")),
 		when("imagePullSerial: left out", node("imagePullSerial: true")),
-		when("kubeletExtraArgs[provider-id]: left out", node("kubeletExtraArgs: [{name: provider-id, value: a}]")),
+		when("kubeletExtraArgs[provider-id, v]: left out", node(`kubeletExtraArgs: [{name: provider-id, value: a}, {name: v, value: "2"}]`)),
 		when("node-role.kubernetes.io/master is left out, since NodeRestriction", label("node-role.kubernetes.io/master=")),
 		when("kubernetes.io/os is left out, since the provider decides it", label("kubernetes.io/os=linux")),
 		when("a is left out, since it is not a valid label", label("a={{ ds.meta_data.uuid }}")),

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -56,7 +57,10 @@ func Worker(in Input) (*Auxiliary, error) {
 	if len(in.Config.Files) > 0 {
 		r.warn("files", "left out, since a virtual worker has no disk")
 	}
-	if added := in.Settings.APIServer; len(added.CertSANs)+len(added.ExtraArgs) > 0 {
+	if in.Settings.Etcd != (infrav1.EtcdImage{}) {
+		r.warn("NestedMachine.spec.etcd", "left out, since a worker runs no etcd")
+	}
+	if !equality.Semantic.DeepEqual(in.Settings.APIServer, infrav1.APIServerAdditions{}) {
 		r.warn("NestedMachine.spec.apiServer", "left out, since a worker runs no API server")
 	}
 	if len(in.Settings.Sidecars) > 0 {

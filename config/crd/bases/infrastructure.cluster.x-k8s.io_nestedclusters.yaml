@@ -20,17 +20,23 @@ spec:
     - jsonPath: .metadata.labels['cluster\.x-k8s\.io/cluster-name']
       name: Cluster
       type: string
-    - jsonPath: .status.conditions[?(@.type=="Ready")].status
-      name: Ready
+    - jsonPath: .status.summary.api
+      name: API
       type: string
-    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
-      name: Reason
+    - jsonPath: .status.summary.version
+      name: Version
+      type: string
+    - jsonPath: .status.summary.superCluster
+      name: Super Cluster
+      type: string
+    - jsonPath: .status.summary.lastBackupAt
+      name: Last Backup
+      type: date
+    - jsonPath: .status.summary.problem
+      name: Problem
       type: string
     - jsonPath: .spec.hostNamespace
       name: Host Namespace
-      type: string
-    - jsonPath: .spec.superCluster.name
-      name: Super Cluster
       priority: 1
       type: string
     - jsonPath: .spec.controlPlaneEndpoint.host
@@ -830,6 +836,34 @@ spec:
                 description: policy names the NestedPolicy that applies to the tenant,
                   or is built-in.
                 type: string
+              summary:
+                description: summary is what kubectl get shows.
+                properties:
+                  api:
+                    description: api says whether the tenant's API answers Cluster
+                      API's probe. It is Up, Down, Starting, Hibernated or Unknown.
+                    type: string
+                  lastBackupAt:
+                    description: lastBackupAt is when the newest complete NestedBackup
+                      was taken.
+                    format: date-time
+                    pattern: ^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                    type: string
+                  problem:
+                    description: |-
+                      problem is the reason of the gravest condition that is not True. If that condition is another object's, the
+                      object's name follows in parentheses.
+                    type: string
+                  superCluster:
+                    description: |-
+                      superCluster is the name of a NestedSuperCluster, "(local)" for the management cluster, or "secret/NAME" for a
+                      team's own kubeconfig.
+                    type: string
+                  version:
+                    description: version is the oldest version of Kubernetes in the
+                      control plane.
+                    type: string
+                type: object
               superCluster:
                 description: superCluster names the NestedSuperCluster in which the
                   manager has found the tenant.

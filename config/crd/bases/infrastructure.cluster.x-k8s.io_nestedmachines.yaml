@@ -77,6 +77,21 @@ spec:
                 description: apiServer adds to the kubeadm settings of a control plane
                   machine's API server.
                 properties:
+                  audit:
+                    description: audit turns on the audit log.
+                    properties:
+                      enabled:
+                        description: enabled turns the log on.
+                        type: boolean
+                      policy:
+                        description: |-
+                          policy is the text of an audit Policy. The default records the metadata of every write but those of Leases and
+                          events, and of every read of a Secret that is no watch.
+                        maxLength: 32768
+                        type: string
+                    required:
+                    - enabled
+                    type: object
                   certSANs:
                     description: certSANs are more names for the API server's certificate.
                     items:
@@ -86,6 +101,32 @@ spec:
                     maxItems: 100
                     type: array
                     x-kubernetes-list-type: atomic
+                  encryption:
+                    description: encryption turns on encryption at rest. Once data
+                      is encrypted, removing this field makes that data unreadable.
+                    properties:
+                      secretKeyRef:
+                        description: secretKeyRef holds an EncryptionConfiguration.
+                          A machine reads it when it is created, so put each new version
+                          in a new Secret.
+                        properties:
+                          key:
+                            default: value
+                            description: key is the entry to read.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          name:
+                            description: name is the Secret's name.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - secretKeyRef
+                    type: object
                   extraArgs:
                     description: extraArgs are more flags. One that kubeadm's extraArgs
                       also has takes the value given here.
@@ -111,6 +152,126 @@ spec:
                     x-kubernetes-list-map-keys:
                     - name
                     x-kubernetes-list-type: map
+                  extraVolumes:
+                    description: extraVolumes are more writable directories of the
+                      API server, which sidecars can share.
+                    items:
+                      description: SharedDirectory is a directory that the API server
+                        shares with sidecars.
+                      properties:
+                        mountPath:
+                          description: mountPath is where the API server sees the
+                            directory.
+                          maxLength: 512
+                          pattern: ^/
+                          type: string
+                        name:
+                          description: name is what a sidecar's mount gives as its
+                            extraVolume.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - mountPath
+                      - name
+                      type: object
+                    maxItems: 8
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  files:
+                    description: files are more files for the machine. A component
+                      gets each one that its flags name.
+                    items:
+                      description: File is a file of a machine.
+                      properties:
+                        content:
+                          description: content is the file's text.
+                          maxLength: 32768
+                          minLength: 1
+                          type: string
+                        path:
+                          description: path is absolute, and must not be that of one
+                            of kubeadm's files.
+                          maxLength: 512
+                          pattern: ^/
+                          type: string
+                        secretKeyRef:
+                          description: secretKeyRef takes the content from a Secret
+                            in the Cluster's namespace, when the machine is created.
+                          properties:
+                            key:
+                              default: value
+                              description: key is the entry to read.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            name:
+                              description: name is the Secret's name.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          type: object
+                      required:
+                      - path
+                      type: object
+                      x-kubernetes-validations:
+                      - message: exactly one of the fields in [content secretKeyRef]
+                          must be set
+                        rule: '[has(self.content),has(self.secretKeyRef)].filter(x,x==true).size()
+                          == 1'
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - path
+                    x-kubernetes-list-type: map
+                  oidc:
+                    description: oidc lets users log in with tokens from an OpenID
+                      Connect issuer. The policy must allow egress to the issuer.
+                    properties:
+                      ca:
+                        description: ca has the PEM certificates of the issuer's CA,
+                          if that is private.
+                        maxLength: 32768
+                        type: string
+                      clientID:
+                        description: clientID is the audience that a token must have.
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                      groupsClaim:
+                        description: groupsClaim is the claim with the user's groups.
+                        maxLength: 256
+                        type: string
+                      groupsPrefix:
+                        description: groupsPrefix goes before each group's name. The
+                          default is "oidc:", so that no token can claim one of Kubernetes'
+                          own groups.
+                        maxLength: 256
+                        type: string
+                      issuerURL:
+                        description: issuerURL is the issuer's address.
+                        maxLength: 1024
+                        pattern: ^https://
+                        type: string
+                      usernameClaim:
+                        description: usernameClaim is the claim with the user's name.
+                          The default is sub.
+                        maxLength: 256
+                        type: string
+                      usernamePrefix:
+                        description: usernamePrefix goes before each user's name.
+                          The default is the issuer's URL, or nothing for the claim
+                          email.
+                        maxLength: 256
+                        type: string
+                    required:
+                    - clientID
+                    - issuerURL
+                    type: object
                 type: object
               capacity:
                 additionalProperties:
@@ -123,6 +284,19 @@ spec:
                 description: |-
                   capacity is what a worker's Node offers to the tenant's scheduler. It reserves nothing in the super cluster.
                   What is left out defaults to 16 CPUs, 64Gi of memory, 256Gi of ephemeral storage and 110 pods.
+                type: object
+              etcd:
+                description: etcd chooses the image of a control plane machine's etcd.
+                properties:
+                  imageRepository:
+                    description: imageRepository is where the image named etcd comes
+                      from.
+                    maxLength: 512
+                    type: string
+                  imageTag:
+                    description: imageTag is the image's tag, such as 3.6.5-0.
+                    maxLength: 256
+                    type: string
                 type: object
               imagePullSecrets:
                 description: |-

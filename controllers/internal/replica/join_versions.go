@@ -48,6 +48,7 @@ func checkEtcdVersions(ctx context.Context, s *scope.Tenant, r *host.Replica, ot
 	// KubeadmControlPlane replaces nothing while a Machine has no Node, so a change of its spec alone would not help.
 	return health.Fault(infrav1.EtcdTooOldReason, "This machine has not joined, because etcd %s is safe only beside members of %s or later, and %s. "+
 		"In the KubeadmControlPlane, keep the version and set spec.kubeadmConfigSpec.clusterConfiguration.etcd.local.imageTag to %s. "+
+		"With the shipped ClusterClass, set the variable etcd.imageTag instead. "+
 		"If that is the only setting in clusterConfiguration, also set encryptionAlgorithm to its default, RSA-2048, because the last setting cannot be removed. "+
 		"Then delete this Machine, which holds up the rollout and has no data. Once every Machine has been replaced, remove the imageTag.",
 		joining, oldest, strings.Join(old, ", "), tag).After(requeue.ForUser)

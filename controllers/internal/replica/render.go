@@ -96,6 +96,10 @@ func render(ctx context.Context, s *scope.Machine, source bootstrapSource, rules
 	if err != nil {
 		return nil, false, err
 	}
+	secretFiles, err := readSecretFiles(ctx, s)
+	if err != nil {
+		return nil, false, err
+	}
 	endpoint, err := s.Host().FindEndpoint(ctx)
 	if err != nil {
 		return nil, false, err
@@ -122,6 +126,7 @@ func render(ctx context.Context, s *scope.Machine, source bootstrapSource, rules
 		Config:             data.config,
 		Init:               data.Init,
 		Files:              data.Files,
+		SecretFiles:        secretFiles,
 		Staying:            slices.Sorted(maps.Keys(staying)),
 		SuperIPFamily:      endpoint.Spec.IPFamilies[0],
 		SuperServiceRanges: ranges,

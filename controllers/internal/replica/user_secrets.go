@@ -11,9 +11,42 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/controllers/internal/requeue"
 	"github.com/capn-provider/capn/controllers/internal/scope"
+	"github.com/capn-provider/capn/internal/host/health"
 	"github.com/capn-provider/capn/internal/objects"
+	"github.com/capn-provider/capn/internal/podrender"
 )
+
+// readSecretFiles reads the files that a NestedMachine takes from Secrets, and labels those for clusterctl move.
+func readSecretFiles(ctx context.Context, s *scope.Machine) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	for _, file := range podrender.AddedFiles(s.NestedMachine.Spec.MachineSettings) {
+		ref := file.SecretKeyRef
+		if ref.Name == "" {
+			continue
+		}
+		named, err := s.FindSecret(ctx, ref.Name)
+		if err != nil {
+			return nil, err
+		}
+		problem, err := whyNotForMachines(ctx, s, ref.Name, named)
+		if err != nil {
+			return nil, err
+		}
+		if problem == "" && len(named.Data[ref.Key]) == 0 {
+			problem = fmt.Sprintf("Secret %s has nothing under the key %s; add it", ref.Name, ref.Key)
+		}
+		if problem != "" {
+			return nil, health.Fault(infrav1.InvalidConfigurationReason, "%s: %s", file.Field, problem).After(requeue.ForUser)
+		}
+		files[file.Path] = named.Data[ref.Key]
+		if err := s.PatchSecret(ctx, named, scope.LabelForMove); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
 
 // whyNotForMachines returns "" if a NestedMachine's spec may name the Secret. Under a ClusterClass, whoever writes that
 // spec may have no right to read the namespace's Secrets, so it gets none that Kubernetes, Cluster API or this provider uses.

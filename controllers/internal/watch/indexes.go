@@ -26,7 +26,7 @@ const (
 	ByHost = "host"
 	// BySuperNode finds NestedMachines by the node that their pod runs on.
 	BySuperNode = "superNode"
-	// ByCluster finds Machines and NestedMachines by "namespace/name" of their Cluster.
+	// ByCluster finds Machines, NestedMachines and NestedBackups by "namespace/name" of their Cluster.
 	ByCluster = "cluster"
 	// BySuperCluster finds NestedClusters by the name of their NestedSuperCluster.
 	BySuperCluster = "superCluster"
@@ -48,6 +48,7 @@ func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 		index(ctx, indexer, &infrav1.NestedMachine{}, ByCluster, func(m *infrav1.NestedMachine) []string {
 			return []string{m.Namespace + "/" + m.Labels[clusterv1.ClusterNameLabel]}
 		}),
+		index(ctx, indexer, &infrav1.NestedBackup{}, ByCluster, func(b *infrav1.NestedBackup) []string { return []string{b.Namespace + "/" + b.Spec.ClusterName} }),
 		index(ctx, indexer, &clusterv1.Machine{}, ByCluster, func(m *clusterv1.Machine) []string { return []string{m.Namespace + "/" + m.Spec.ClusterName} }),
 		index(ctx, indexer, &clusterv1.Cluster{}, ByInfrastructure, func(c *clusterv1.Cluster) []string {
 			if c.Spec.InfrastructureRef.Kind != "NestedCluster" {

@@ -1,6 +1,7 @@
 package offline
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -29,6 +30,19 @@ func (j *job) resolveFiles(in podrender.Input) []bootstrapv1.File {
 		}
 		if f.ContentFormat == bootstrapv1.FileContentFormatTemplate {
 			f.Content = j.executeTemplate(*f, in.Machine.Spec.Version)
+		}
+	}
+	return files
+}
+
+// secretFiles reads the files that the NestedMachine takes from Secrets.
+func (j *job) secretFiles(in podrender.Input) map[string][]byte {
+	files := map[string][]byte{}
+	for _, file := range podrender.AddedFiles(in.Settings) {
+		if ref := file.SecretKeyRef; ref.Name != "" {
+			if content, known := j.secretContent(file.Path, bootstrapv1.SecretFileSource{Name: ref.Name, Key: cmp.Or(ref.Key, "value")}); known {
+				files[file.Path] = []byte(content)
+			}
 		}
 	}
 	return files

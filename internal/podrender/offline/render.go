@@ -107,7 +107,7 @@ func (j *job) render() []*corev1.Pod {
 		return nil
 	}
 	files := j.resolveFiles(first)
-	first.Files = j.bootstrapFiles(first, files)
+	first.Files, first.SecretFiles = j.bootstrapFiles(first, files), j.secretFiles(first)
 	machine, warnings := j.check(first)
 	j.warnings = appendNew(j.warnings, warnings...)
 	j.checkJoin(first)

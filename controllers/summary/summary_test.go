@@ -1,0 +1,85 @@
+package summary
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+)
+
+var now = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func condition(conditionType, reason string, age time.Duration) []metav1.Condition {
+	status := metav1.ConditionFalse
+	if reason == infrav1.ReadyReason {
+		status = metav1.ConditionTrue
+	}
+	return []metav1.Condition{{Type: conditionType, Status: status, Reason: reason, LastTransitionTime: metav1.NewTime(now.Add(-age))}}
+}
+
+func healthy() tenant {
+	t := tenant{
+		cluster: &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "demo"}}, nested: &infrav1.NestedCluster{}, controlPlane: &controlplanev1.KubeadmControlPlane{},
+		machines: []infrav1.NestedMachine{{ObjectMeta: metav1.ObjectMeta{Name: "cp", Labels: map[string]string{clusterv1.MachineControlPlaneLabel: ""}}}},
+		backups:  []infrav1.NestedBackup{{ObjectMeta: metav1.ObjectMeta{Name: "nightly"}}},
+	}
+	ready := condition(infrav1.ReadyCondition, infrav1.ReadyReason, 0)
+	t.nested.Status.Conditions, t.machines[0].Status.Conditions, t.backups[0].Status.Conditions = ready, ready, ready
+	t.cluster.Status.Conditions = append(condition(clusterv1.ClusterRemoteConnectionProbeCondition, infrav1.ReadyReason, 0),
+		condition(clusterv1.ClusterControlPlaneInitializedCondition, infrav1.ReadyReason, 0)...)
+	t.cluster.Status.Initialization.ControlPlaneInitialized = new(true)
+	t.controlPlane.Status.Version, t.backups[0].Status.TakenAt = "v1.34.3", metav1.NewTime(now)
+	return t
+}
+
+func TestHealthyTenantHasNoProblem(t *testing.T) {
+	summary, again := healthy().summarize(now)
+
+	assert.Equal(t, infrav1.Summary{API: infrav1.APIUp, Version: "v1.34.3", SuperCluster: "(local)", LastBackupAt: metav1.NewTime(now)}, summary)
+	assert.Zero(t, again)
+}
+
+func TestSummarySaysWhatIsWrong(t *testing.T) {
+	crash := func(age time.Duration) func(*tenant) {
+		return func(t *tenant) {
+			t.machines[0].Status.Conditions = condition(infrav1.ReadyCondition, "ContainerFailed", age)
+		}
+	}
+	for name, c := range map[string]struct {
+		change  func(*tenant)
+		api     infrav1.APIState
+		problem string
+	}{
+		"a crash that the probe has yet to see": {crash(time.Second), infrav1.APIUnknown, "ContainerFailed (cp)"},
+		"a crash that leaves the API up":        {crash(time.Hour), infrav1.APIUp, "ContainerFailed (cp)"},
+		"an endpoint that leads nowhere": {func(t *tenant) {
+			t.cluster.Status.Conditions[0] = condition(clusterv1.ClusterRemoteConnectionProbeCondition, "ProbeFailed", 0)[0]
+		}, infrav1.APIDown, "ProbeFailed (demo)"},
+		"a pause":      {func(t *tenant) { t.cluster.Spec.Paused = new(true) }, infrav1.APIUnknown, "Paused"},
+		"a new tenant": {func(t *tenant) { t.cluster.Status = clusterv1.ClusterStatus{} }, infrav1.APIStarting, ""},
+		"a hibernation": {func(t *tenant) {
+			t.nested.Spec.Hibernated, t.nested.Status.Conditions = new(true), condition(infrav1.ReadyCondition, infrav1.HibernatedReason, 0)
+		}, infrav1.APIHibernated, ""},
+		"a full etcd": {func(t *tenant) {
+			t.nested.Status.Conditions = append(t.nested.Status.Conditions, condition(infrav1.EtcdHasRoomCondition, "QuotaFull", 0)...)
+		}, infrav1.APIUp, "QuotaFull"},
+		"a failing backup": {func(t *tenant) {
+			t.backups[0].Status.Conditions = condition(infrav1.ReadyCondition, infrav1.StoreFailedReason, 0)
+		}, infrav1.APIUp, "StoreFailed (nightly)"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tenant := healthy()
+			c.change(&tenant)
+
+			summary, _ := tenant.summarize(now)
+
+			assert.Equal(t, c.api, summary.API)
+			assert.Equal(t, c.problem, summary.Problem)
+		})
+	}
+}
