@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -28,9 +30,15 @@ func main() {
 		SilenceUsage: true,
 		Version:      path.Base(image),
 	}
-	root.AddCommand(managerCommand(), checkCommand(), renderCommand(), imagesCommand())
+	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl capn"}
+	}
+	root.AddCommand(managerCommand(), checkCommand(), renderCommand(), imagesCommand(), connectCommand(), backupsCommand())
 	root.AddCommand(podCommands()...)
-	switch err := root.ExecuteContext(ctrl.SetupSignalHandler()); {
+	ran, err := root.ExecuteContextC(ctrl.SetupSignalHandler())
+	switch exit, exited := errors.AsType[*exec.ExitError](err); {
+	case exited && ran.SilenceErrors: // the command of capn connect
+		os.Exit(max(exit.ExitCode(), 1))
 	case errors.Is(err, netprobe.ErrNotEnforced):
 		os.Exit(netprobe.NotEnforcedExitCode)
 	case errors.Is(err, selinux.ErrEnabled):

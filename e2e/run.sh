@@ -30,7 +30,7 @@ build_for() {
 	for story in $(stories_in "$1"); do
 		case $story in
 		TestTenantOfTheLastReleaseSurvivesAnUpgrade) bin/sandbox released || return ;;
-		TestHelmInstallsUpgradesAndUninstallsTheProvider) make --no-print-directory bin/helm || return ;;
+		TestHelmInstallsUpgradesAndUninstallsTheProvider | TestPlatformEngineersDay) make --no-print-directory bin/helm || return ;;
 		TestTopAndAutoscaling) make --no-print-directory bin/metrics-server || return ;;
 		esac
 	done

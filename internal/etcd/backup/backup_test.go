@@ -188,3 +188,22 @@ func TestNoErrorQuotesAServerOrAKey(t *testing.T) {
 	_, err := backup.ParseKey([]byte("hunter2"))
 	require.EqualError(t, err, "it is not a list of age keys; fill it with the output of age-keygen")
 }
+
+func TestListingHasOnlyBackups(t *testing.T) {
+	s3 := backuptest.NewBucket()
+	header := backup.Header{Cluster: "team/demo", TenantID: "abcdefgh", DataID: "d", TakenAt: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)}
+	older := backup.Object("a/b", header, "nightly", "")
+	header.TakenAt = header.TakenAt.Add(time.Hour)
+	newer := backup.Object("a/b", header, "", "before-upgrade")
+	for _, name := range []string{newer, older, "a/b/notes.txt", backup.Object("a/bc", header, "", "other")} {
+		s3.Objects[name] = []byte("x")
+	}
+
+	all, err := open(t, s3, newKey(t)).List(t.Context(), "a/b")
+
+	require.NoError(t, err)
+	assert.Equal(t, []backup.Listed{
+		{Cluster: "team/demo", TenantID: "abcdefgh", TakenAt: header.TakenAt.Add(-time.Hour), Object: older},
+		{Cluster: "team/demo", TenantID: "abcdefgh", TakenAt: header.TakenAt, Object: newer},
+	}, all)
+}

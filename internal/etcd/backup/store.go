@@ -28,6 +28,8 @@ const (
 	maxKey    = 1024
 	// maxListed is ten times the most that a schedule can keep.
 	maxListed = 10_000
+	// keyTime is the format of the time in a backup's key.
+	keyTime = "20060102T150405Z"
 	// cleanUpTimeout is how long a store gets to remove what a failed upload has left.
 	cleanUpTimeout = 5 * time.Second
 )
@@ -72,7 +74,7 @@ func Object(prefix string, header Header, schedule, name string) string {
 	if schedule != "" {
 		folder, file = "schedules/"+schedule, "-"+header.DataID
 	}
-	return path.Join(prefix, header.Cluster, header.TenantID, folder, header.TakenAt.UTC().Format("20060102T150405Z")+file+".age")
+	return path.Join(prefix, header.Cluster, header.TenantID, folder, header.TakenAt.UTC().Format(keyTime)+file+".age")
 }
 
 // Save stores a backup, reads it back, and returns its size. It leaves no object that it has found to be unsound.
