@@ -47,12 +47,12 @@ func TestWorkersFromAnotherProvider(t *testing.T) {
 	story.Eventually(t, "the Cluster exists", func(c *assert.CollectT) {
 		story.Run(c, cloudClusterManifests, "kubectl", "apply", "-n", tenant.Namespace, "-f", "-")
 	})
-	convergeTopology(t, tenant)
+	findTopology(t, tenant)
 	require.NotEqual(t, tenant.Name, tenant.NestedCluster.Name)
-	tenant.Login(t)
-	tenant.FitKubeProxy(t)
 
 	tenant.AwaitCondition(t, tenant.NestedCluster, infrav1.WorkersCanJoinCondition, infrav1.InvalidConfigurationReason, "aggregate-to-manager")
+	tenant.Login(t)
+	tenant.FitKubeProxy(t)
 	story.Run(t, cloudRights, "kubectl", "apply", "-f", "-")
 	tenant.AwaitWorkersCanJoin(t)
 	story.Eventually(t, "two workers have joined", func(c *assert.CollectT) {

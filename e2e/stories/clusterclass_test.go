@@ -99,6 +99,12 @@ func TestClusterClassTenantGetsAddonsAnUpgradeAndAnAdoption(t *testing.T) {
 }
 
 func convergeTopology(t *testing.T, tenant *story.Tenant) {
+	findTopology(t, tenant)
+	tenant.Converge(t)
+}
+
+// findTopology learns the names that Cluster API has generated.
+func findTopology(t *testing.T, tenant *story.Tenant) {
 	story.Eventually(t, "the topology has a control plane", func(c *assert.CollectT) {
 		require.NoError(c, tenant.Get(t.Context(), client.ObjectKeyFromObject(tenant.Cluster), tenant.Cluster))
 		tenant.ControlPlane.Name = tenant.Cluster.Spec.ControlPlaneRef.Name
@@ -106,5 +112,4 @@ func convergeTopology(t *testing.T, tenant *story.Tenant) {
 		require.NotEmpty(c, tenant.ControlPlane.Name)
 		require.NotEmpty(c, tenant.NestedCluster.Name)
 	})
-	tenant.Converge(t)
 }

@@ -50,6 +50,7 @@ func (r *Replica) volumePod(owned func(name string) metav1.ObjectMeta, image str
 	agent := Container(r.Rendered.ControllersPod, names.Agent)
 	pod := &corev1.Pod{ObjectMeta: owned(names.Pod(r.Name(), names.VolumePod)), Spec: *r.Rendered.APIPod.Spec.DeepCopy()}
 	pod.Labels[infrav1.PodLabel] = names.VolumePod
+	pod.Spec.InitContainers = nil // the API server's sidecars
 	pod.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim == nil })
 	pod.Spec.Containers = []corev1.Container{{
 		Name: names.VolumePod, Image: image, ImagePullPolicy: agent.ImagePullPolicy, Args: []string{names.VolumePod, "wait"},
