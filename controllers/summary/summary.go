@@ -42,8 +42,8 @@ func (t tenant) summarize(now time.Time) (summary infrav1.Summary, again time.Du
 	})
 	summary.API, again = t.api(now)
 	summary.Problem = t.problem(summary.API)
-	if t.controlPlane != nil {
-		summary.Version = t.controlPlane.Status.Version
+	if t.controlPlane != nil && len(t.controlPlane.Status.Versions) > 0 {
+		summary.Version = t.controlPlane.Status.Versions[0].Version // Cluster API's contract puts the oldest first
 	}
 	switch where := t.nested.Spec.SuperCluster; {
 	case where.Name != "":

@@ -33,7 +33,7 @@ func healthy() tenant {
 	t.cluster.Status.Conditions = append(condition(clusterv1.ClusterRemoteConnectionProbeCondition, infrav1.ReadyReason, 0),
 		condition(clusterv1.ClusterControlPlaneInitializedCondition, infrav1.ReadyReason, 0)...)
 	t.cluster.Status.Initialization.ControlPlaneInitialized = new(true)
-	t.controlPlane.Status.Version, t.backups[0].Status.TakenAt = "v1.34.3", metav1.NewTime(now)
+	t.controlPlane.Status.Versions, t.backups[0].Status.TakenAt = []clusterv1.StatusVersion{{Version: "v1.34.3"}, {Version: "v1.35.0"}}, metav1.NewTime(now)
 	return t
 }
 

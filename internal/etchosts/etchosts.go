@@ -13,8 +13,10 @@ const (
 	Command = "hosts"
 	// Path is where a container has its hosts file.
 	Path = "/etc/hosts"
-	// Dir is where Write puts the new file, under the name File.
-	Dir, File = "/out", "hosts"
+	// Dir is where Write puts the new file.
+	Dir = "/out"
+	// File is the new file's name.
+	File = "hosts"
 
 	// aliasesHeading is the kubelet's line above the pod's hostAliases.
 	aliasesHeading = "\n# Entries added by HostAliases."

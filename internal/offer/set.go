@@ -22,7 +22,10 @@ import (
 )
 
 // The Secret, in a workload namespace, that holds a Set, and its key. No pod can name that Secret.
-const Secret, SecretKey = "capn.offers", "offers.json.gz"
+const (
+	Secret    = "capn.offers"
+	SecretKey = "offers.json.gz"
+)
 
 // Set is what a tenant gets.
 type Set struct {

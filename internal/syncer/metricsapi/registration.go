@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// OwnAnnotation, on the tenant's namespace kube-system, leaves the API to a metrics server that the tenant installs.
+	// OwnAnnotation is for the tenant's namespace kube-system. It leaves the API to a metrics server that the tenant installs.
 	OwnAnnotation = "capn.cluster.x-k8s.io/own-metrics-server"
 
 	// name is that of the tenant's Service, in kube-system, that leads to the syncer, and of the ClusterRole for readers.

@@ -83,7 +83,7 @@ func (s *server) authenticate(r *http.Request) error {
 	return apierrors.NewUnauthorized("only the tenant's API servers may call this API")
 }
 
-func discovery(*http.Request) (runtime.Object, error) {
+func discovery(*http.Request) (runtime.Object, error) { //nolint:unparam // it has the form of every answer
 	verbs := metav1.Verbs{"get", "list"}
 	return &metav1.APIResourceList{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"}, GroupVersion: metricsv1.SchemeGroupVersion.String(),

@@ -26,7 +26,7 @@ func TestCustomResourceNamesOnlyItsOwnNamespacesObjects(t *testing.T) {
 		`{hosts: [shop.example, bank.example]}`: "bank.example", `{hosts: ["bank.example,a.shop.example"]}`: "not a host name",
 	} {
 		_, err := translated(spec)
-		assert.ErrorContains(t, err, field, spec)
+		require.ErrorContains(t, err, field, spec)
 	}
 
 	copied, err := translated(`{to: [{name: db, namespace: shop}, {name: ""}], key: same, into: same, other: db}`)

@@ -18,7 +18,7 @@ import (
 const (
 	// hostsName is that of the init container which writes a pod's /etc/hosts, and of the volume that holds the file.
 	hostsName = "capn-hosts"
-	// HelperPullSecret, in the workload namespace, has the operator's credentials for Config.Helper, if it needs any.
+	// HelperPullSecret is in the workload namespace. It has the operator's credentials for Config.Helper, if it needs any.
 	HelperPullSecret = "capn.registry"
 
 	helperUser = 65532
