@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -48,7 +50,7 @@ func connectCommand() *cobra.Command {
 					return fmt.Errorf("--super-context: %w", err)
 				}
 			}
-			options.Cluster.Name, options.Warn = args[0], func(err error) { cmd.PrintErrln("Forwarding a connection:", err) }
+			options.Cluster.Name, options.Warn = args[0], func(err error) { cmd.PrintErrln("Warning:", err) }
 			connection, err := connect.Open(cmd.Context(), options)
 			if err != nil {
 				return err
@@ -83,6 +85,10 @@ func connectCommand() *cobra.Command {
 
 // runWithKubeconfig runs a program with KUBECONFIG set to a file that lasts as long as the program.
 func runWithKubeconfig(cmd *cobra.Command, kubeconfig []byte, args []string) error {
+	// From here on a signal goes to the program, so that the file is removed however that ends. A terminal sends it Ctrl-C itself.
+	signals := make(chan os.Signal, 1)
+	signal.Reset(os.Interrupt, syscall.SIGTERM)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	file, err := os.CreateTemp("", "capn-*.kubeconfig")
 	if err != nil {
 		return err
@@ -92,11 +98,20 @@ func runWithKubeconfig(cmd *cobra.Command, kubeconfig []byte, args []string) err
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	program := exec.CommandContext(cmd.Context(), args[0], args[1:]...)
+	program := exec.Command(args[0], args[1:]...)
 	program.Stdin, program.Stdout, program.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
 	program.Env = append(os.Environ(), clientcmd.RecommendedConfigPathEnvVar+"="+file.Name())
-	program.Cancel = func() error { return program.Process.Signal(os.Interrupt) }
-	err = program.Run()
+	if err := program.Start(); err != nil {
+		return err
+	}
+	go func() {
+		for received := range signals {
+			if received != os.Interrupt {
+				_ = program.Process.Signal(received) // it may have ended
+			}
+		}
+	}()
+	err = program.Wait()
 	_, cmd.SilenceErrors = errors.AsType[*exec.ExitError](err) // the program has said why
 	return err
 }

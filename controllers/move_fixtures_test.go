@@ -70,8 +70,8 @@ type mover struct {
 
 func newMover(t *testing.T) mover { return moverOf(t, provisioned(t)) }
 
-func moverOf(t *testing.T, f *fixture) mover {
-	m := mover{f.addMachine(t).run(t), &disk{dir: t.TempDir()}}
+func moverOf(t *testing.T, f *fixture, changes ...func(*machineFixture)) mover {
+	m := mover{f.addMachine(t, changes...).run(t), &disk{dir: t.TempDir()}}
 	pod := m.pod(names.APIPod)
 	m.stopped = func() bool { return absent(pod.DeepCopy()) }
 	disks.Store(m.nested.Spec.HostNamespace, m.disk)

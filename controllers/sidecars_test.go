@@ -1,6 +1,8 @@
 package controllers_test
 
 import (
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -11,8 +13,10 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
+	"github.com/capn-provider/capn/internal/host"
 	"github.com/capn-provider/capn/internal/names"
 )
 
@@ -145,4 +149,76 @@ func TestFailingSidecarIsNamedAndCutsNoClientOff(t *testing.T) {
 	awaitPublished(true, "no pod is ready, and one API server works")
 	report(false, false, 0)
 	awaitPublished(false, "no API server works")
+}
+
+func TestSidecarThatCannotStartDoesNotKeepAMemberDown(t *testing.T) {
+	t.Parallel()
+	m := provisioned(t).addMachine(t, withSidecar()).run(t)
+	pod := m.pod(names.APIPod)
+	waiting := func(name, reason string) []corev1.ContainerStatus {
+		return []corev1.ContainerStatus{{Name: name, State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}}}
+	}
+
+	editStatus(t, pod, func() {
+		pod.Status.Conditions = nil
+		pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses = waiting("shipper", "CrashLoopBackOff"), waiting(names.APIServer, "PodInitializing")
+	})
+
+	eventually(t, func(c *assert.CollectT) {
+		next := m.pod(names.APIPod)
+		get(c, next)
+		if next.DeletionTimestamp != nil { // as the kubelet would
+			_ = super.Delete(t.Context(), next, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID})
+		}
+		require.Empty(c, next.Spec.InitContainers)
+		require.NotNil(c, host.Container(next, "shipper"))
+	})
+}
+
+func TestMachineWithASidecarCanBeMoved(t *testing.T) {
+	t.Parallel()
+	source := moverOf(t, provisioned(t), withSidecar())
+	source.pauseForMove(t)
+
+	target := source.copyTo(t, other, source.moveSecret())
+
+	assert.Empty(t, source.awaitPod(t, names.VolumePod).Spec.InitContainers)
+	for _, container := range target.awaitPod(t, names.VolumePod).Spec.InitContainers {
+		assert.NotEqual(t, "shipper", container.Name)
+	}
+}
+
+func TestMachineTakesAFileFromASecret(t *testing.T) {
+	t.Parallel()
+	f := provisioned(t)
+	m := f.addMachine(t, func(m *machineFixture) { m.infra.Spec.APIServer.Encryption.SecretKeyRef.Name = "keys" })
+	awaitReason(t, m.infra, infrav1.InvalidConfigurationReason, "spec.apiServer.encryption: ", "has no Secret keys")
+
+	const text = "{apiVersion: apiserver.config.k8s.io/v1, kind: EncryptionConfiguration}"
+	source := &corev1.Secret{ObjectMeta: f.beside("keys"), StringData: map[string]string{"value": text}}
+	create(t, source)
+	super.passesOver(m.infra).prompt(t)
+
+	m.awaitPod(t, names.APIPod)
+	files := &corev1.Secret{ObjectMeta: m.inHost(m.machine.Name)}
+	get(t, files)
+	assert.Contains(t, slices.Collect(maps.Values(files.Data)), []byte(text))
+	get(t, source)
+	assert.Contains(t, source.Labels, clusterctlv1.ClusterctlMoveLabel)
+}
+
+func TestMachineKeepsTheKeysThatTheDataNeeds(t *testing.T) {
+	t.Parallel()
+	f := provisioned(t)
+	source := &corev1.Secret{ObjectMeta: f.beside("keys"), StringData: map[string]string{"value": `{apiVersion: apiserver.config.k8s.io/v1, kind: EncryptionConfiguration,
+  resources: [{resources: [secrets], providers: [{secretbox: {keys: [{name: one, secret: a}]}}]}]}`}}
+	create(t, source)
+	m := f.addMachine(t, func(m *machineFixture) { m.infra.Spec.APIServer.Encryption.SecretKeyRef.Name = "keys" }).run(t)
+
+	awaitReason(t, f.addMachine(t).infra, infrav1.InvalidConfigurationReason, "could not read the data that "+m.machine.Name+" writes")
+
+	edit(t, source, func() { source.Data["value"] = []byte("{}") })
+	remove(t, &corev1.Secret{ObjectMeta: m.inHost(m.machine.Name)})
+	remove(t, m.pod(names.ControllersPod))
+	awaitReason(t, m.infra, infrav1.InvalidConfigurationReason, "has changed since this machine was created")
 }

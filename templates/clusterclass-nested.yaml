@@ -153,9 +153,11 @@ spec:
         openAPIV3Schema:
           type: array
           description: More files for the control plane's machines, which apiServerArgs or a sidecar can name.
+          maxItems: 32
           items:
             type: object
             required: [path]
+            x-kubernetes-validations: [{rule: has(self.content) != has(self.secretKeyRef), message: give either content or secretKeyRef}]
             properties:
               path: {type: string, pattern: ^/}
               content: *string
@@ -176,7 +178,7 @@ spec:
       schema:
         openAPIV3Schema:
           type: object
-          description: The Secret with an EncryptionConfiguration. Removing this variable makes encrypted data unreadable.
+          description: The Secret with an EncryptionConfiguration.
           required: [secretKeyRef]
           properties: {secretKeyRef: *secretKey}
     - name: oidc
@@ -258,8 +260,13 @@ spec:
         openAPIV3Schema:
           type: object
           description: What runs the tenant's pods. It cannot be changed after the Cluster is created.
+          x-kubernetes-validations:
+            - rule: >-
+                (has(self.type) ? self.type : has(self.initialCount) && self.initialCount > 0 ? 'Virtual' : 'None') ==
+                (has(oldSelf.type) ? oldSelf.type : has(oldSelf.initialCount) && oldSelf.initialCount > 0 ? 'Virtual' : 'None')
+              message: a Cluster's type of workers cannot change; keep this variable as it is, and scale with the MachineDeployment's replicas
           properties:
-            type: {type: string, enum: [None, Virtual, External]}
+            type: {type: string, maxLength: 8, enum: [None, Virtual, External]}
             initialCount: {type: integer, minimum: 0, description: "Without a type, a count above 0 means Virtual. The MachineDeployment's replicas set the real count."}
     - name: workerCapacity
       required: false

@@ -36,7 +36,7 @@ type APIServerAdditions struct {
 	// +optional
 	Audit Audit `json:"audit,omitempty,omitzero"`
 
-	// encryption turns on encryption at rest. Once data is encrypted, removing this field makes that data unreadable.
+	// encryption turns on encryption at rest. A new machine is refused if it lacks the key with which the others write.
 	// +optional
 	Encryption Encryption `json:"encryption,omitempty,omitzero"`
 
@@ -61,7 +61,7 @@ type File struct {
 	// +kubebuilder:validation:MaxLength=32768
 	Content string `json:"content,omitempty"`
 
-	// secretKeyRef takes the content from a Secret in the Cluster's namespace, when the machine is created.
+	// secretKeyRef takes the content from a Secret in the Cluster's namespace, which must not change while the machine exists.
 	// +optional
 	SecretKeyRef SecretKeyReference `json:"secretKeyRef,omitempty,omitzero"`
 }
@@ -97,7 +97,7 @@ type Audit struct {
 
 // Encryption has the settings of encryption at rest.
 type Encryption struct {
-	// secretKeyRef holds an EncryptionConfiguration. A machine reads it when it is created, so put each new version in a new Secret.
+	// secretKeyRef holds an EncryptionConfiguration. The Secret must not change while a machine names it, so put each new version in a new Secret.
 	// +required
 	SecretKeyRef SecretKeyReference `json:"secretKeyRef"`
 }

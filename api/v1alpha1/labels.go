@@ -84,6 +84,8 @@ const (
 	APIAddressAnnotation = "capn.cluster.x-k8s.io/api-address"
 	// RenewAtAnnotation is when the certificates of a worker or of the syncer, or the tokens of a pod, are due.
 	RenewAtAnnotation = "capn.cluster.x-k8s.io/renew-at"
+	// SecretFilesAnnotation is on a NestedMachine, and has a digest of the files that the machine took from Secrets.
+	SecretFilesAnnotation = "capn.cluster.x-k8s.io/secret-files"
 	// SecretsChangedAnnotation, on an api pod, changes with its sidecars' Secrets, which makes the kubelet update their files.
 	SecretsChangedAnnotation = "capn.cluster.x-k8s.io/secrets-changed"
 	// WorkerInfrastructureAnnotation has the tenantID. It is on the cluster object that the manager has made for the provider

@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/secret"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
@@ -54,6 +55,9 @@ func provideEncryption(ctx context.Context, s *restoreScope, config bootstrapv1.
 	}
 	podrender.AddToKubeadm(&config.ClusterConfiguration, machine)
 	for _, added := range podrender.AddedFiles(machine) {
+		if _, _, err := secret.ParseSecretName(added.SecretKeyRef.Name); err == nil {
+			continue // Cluster API would take a Secret of that name for some Cluster's keys
+		}
 		source := bootstrapv1.FileSource{Secret: bootstrapv1.SecretFileSource(added.SecretKeyRef)}
 		config.Files = append(slices.Clip(config.Files), bootstrapv1.File{Path: added.Path, ContentFrom: source})
 	}
@@ -201,13 +205,13 @@ func refuseUnreadable(ctx context.Context, s *restoreScope, r *host.Replica, que
 
 // createSecretOnce creates a Secret, unless it exists. The Secret has no owner, because retained data needs it after the Cluster.
 func createSecretOnce(ctx context.Context, s *restoreScope, name, key string, content []byte) error {
-	secret := &corev1.Secret{
+	made := &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: s.Cluster.Namespace, Name: name},
 		Type:       clusterv1.ClusterSecretType, // the only type that the manager may create here
 		Data:       map[string][]byte{key: content},
 	}
-	scope.LabelForMove(secret)
-	if err := s.Client.Create(ctx, secret); client.IgnoreAlreadyExists(err) != nil {
+	scope.LabelForMove(made)
+	if err := s.Client.Create(ctx, made); client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("creating Secret %s: %w", name, err)
 	}
 	return nil

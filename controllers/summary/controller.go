@@ -78,12 +78,12 @@ func (r reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resul
 	if err := errors.Join(err, r.Client.List(ctx, &machines, ofCluster), r.Client.List(ctx, &backups, ofCluster)); err != nil {
 		return ctrl.Result{}, err
 	}
-	summary, again := tenant{s.Cluster, s.NestedCluster, controlPlane, machines.Items, backups.Items}.summarize(r.Clock.Now())
+	summary := tenant{s.Cluster, s.NestedCluster, controlPlane, machines.Items, backups.Items}.summarize()
 	before := s.NestedCluster.DeepCopy()
 	if s.NestedCluster.Status.Summary = summary; !apiequality.Semantic.DeepEqual(before.Status.Summary, summary) {
 		if err := r.Client.Status().Patch(ctx, s.NestedCluster, client.MergeFrom(before)); err != nil {
 			return ctrl.Result{}, client.IgnoreNotFound(err)
 		}
 	}
-	return ctrl.Result{RequeueAfter: again}, nil
+	return ctrl.Result{}, nil
 }

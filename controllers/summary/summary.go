@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"k8s.io/utils/ptr"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
@@ -15,9 +14,6 @@ import (
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/controllers/internal/scope"
 )
-
-// probeLag is longer than Cluster API's probe, with its default flags, takes to report an API that has stopped answering.
-const probeLag = 90 * time.Second
 
 // troubles are the NestedCluster's conditions, beside Ready, that are a problem when False. The gravest comes first.
 var troubles = []string{
@@ -34,13 +30,12 @@ type tenant struct {
 	backups      []infrav1.NestedBackup
 }
 
-// summarize also returns how soon the summary would change by time alone, or zero.
-func (t tenant) summarize(now time.Time) (summary infrav1.Summary, again time.Duration) {
+func (t tenant) summarize() (summary infrav1.Summary) {
 	slices.SortFunc(t.machines, func(a, b infrav1.NestedMachine) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(t.backups, func(a, b infrav1.NestedBackup) int {
 		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(b.Name, a.Name))
 	})
-	summary.API, again = t.api(now)
+	summary.API = t.api()
 	summary.Problem = t.problem(summary.API)
 	if t.controlPlane != nil && len(t.controlPlane.Status.Versions) > 0 {
 		summary.Version = t.controlPlane.Status.Versions[0].Version // Cluster API's contract puts the oldest first
@@ -59,37 +54,28 @@ func (t tenant) summarize(now time.Time) (summary infrav1.Summary, again time.Du
 			summary.LastBackupAt = taken
 		}
 	}
-	return summary, again
+	return summary
 }
 
-// api goes by Cluster API's probe of the endpoint. It doubts that for a while once no control plane machine is Ready.
-func (t tenant) api(now time.Time) (_ infrav1.APIState, again time.Duration) {
+// api goes by Cluster API's probe of the endpoint. That probe is slow to fail and does not reach etcd, so Up also needs a
+// control plane machine that is Ready.
+func (t tenant) api() infrav1.APIState {
+	serves := func(m infrav1.NestedMachine) bool {
+		return !scope.IsWorker(&m) && conditions.IsTrue(&m, infrav1.ReadyCondition)
+	}
 	switch {
 	case ptr.Deref(t.nested.Spec.Hibernated, false) && conditions.GetReason(t.nested, infrav1.ReadyCondition) == infrav1.HibernatedReason:
-		return infrav1.APIHibernated, 0
+		return infrav1.APIHibernated
 	case annotations.IsPaused(t.cluster, t.cluster): // Cluster API no longer reports its probe
-		return infrav1.APIUnknown, 0
+		return infrav1.APIUnknown
 	case !scope.ControlPlaneInitialized(t.cluster):
-		return infrav1.APIStarting, 0
+		return infrav1.APIStarting
 	case conditions.IsFalse(t.cluster, clusterv1.ClusterRemoteConnectionProbeCondition):
-		return infrav1.APIDown, 0
-	case !conditions.IsTrue(t.cluster, clusterv1.ClusterRemoteConnectionProbeCondition):
-		return infrav1.APIUnknown, 0
+		return infrav1.APIDown
+	case conditions.IsTrue(t.cluster, clusterv1.ClusterRemoteConnectionProbeCondition) && slices.ContainsFunc(t.machines, serves):
+		return infrav1.APIUp
 	}
-	for _, machine := range t.machines {
-		ready := conditions.Get(&machine, infrav1.ReadyCondition)
-		switch {
-		case ready == nil || scope.IsWorker(&machine):
-		case conditions.IsTrue(&machine, infrav1.ReadyCondition):
-			return infrav1.APIUp, 0
-		default:
-			again = max(again, ready.LastTransitionTime.Add(probeLag).Sub(now))
-		}
-	}
-	if again > 0 {
-		return infrav1.APIUnknown, again
-	}
-	return infrav1.APIUp, 0
+	return infrav1.APIUnknown
 }
 
 func (t tenant) problem(api infrav1.APIState) string {
@@ -118,6 +104,8 @@ func (t tenant) problem(api infrav1.APIState) string {
 		return conditions.GetReason(t.nested, troubles[trouble])
 	case api == infrav1.APIDown:
 		return fmt.Sprintf("%s (%s)", conditions.GetReason(t.cluster, clusterv1.ClusterRemoteConnectionProbeCondition), t.cluster.Name)
+	case conditions.GetReason(t.cluster, clusterv1.ClusterTopologyReconciledCondition) == clusterv1.ClusterTopologyReconciledFailedReason:
+		return fmt.Sprintf("%s (%s)", clusterv1.ClusterTopologyReconciledFailedReason, t.cluster.Name)
 	case unready(true) >= 0:
 		return of(&t.machines[unready(true)])
 	case len(t.backups) > 0 && t.backups[0].Failing():

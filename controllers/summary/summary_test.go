@@ -14,12 +14,12 @@ import (
 
 var now = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 
-func condition(conditionType, reason string, age time.Duration) []metav1.Condition {
+func condition(conditionType, reason string) []metav1.Condition {
 	status := metav1.ConditionFalse
 	if reason == infrav1.ReadyReason {
 		status = metav1.ConditionTrue
 	}
-	return []metav1.Condition{{Type: conditionType, Status: status, Reason: reason, LastTransitionTime: metav1.NewTime(now.Add(-age))}}
+	return []metav1.Condition{{Type: conditionType, Status: status, Reason: reason}}
 }
 
 func healthy() tenant {
@@ -28,55 +28,53 @@ func healthy() tenant {
 		machines: []infrav1.NestedMachine{{ObjectMeta: metav1.ObjectMeta{Name: "cp", Labels: map[string]string{clusterv1.MachineControlPlaneLabel: ""}}}},
 		backups:  []infrav1.NestedBackup{{ObjectMeta: metav1.ObjectMeta{Name: "nightly"}}},
 	}
-	ready := condition(infrav1.ReadyCondition, infrav1.ReadyReason, 0)
+	ready := condition(infrav1.ReadyCondition, infrav1.ReadyReason)
 	t.nested.Status.Conditions, t.machines[0].Status.Conditions, t.backups[0].Status.Conditions = ready, ready, ready
-	t.cluster.Status.Conditions = append(condition(clusterv1.ClusterRemoteConnectionProbeCondition, infrav1.ReadyReason, 0),
-		condition(clusterv1.ClusterControlPlaneInitializedCondition, infrav1.ReadyReason, 0)...)
+	t.cluster.Status.Conditions = append(condition(clusterv1.ClusterRemoteConnectionProbeCondition, infrav1.ReadyReason),
+		condition(clusterv1.ClusterControlPlaneInitializedCondition, infrav1.ReadyReason)...)
 	t.cluster.Status.Initialization.ControlPlaneInitialized = new(true)
 	t.controlPlane.Status.Versions, t.backups[0].Status.TakenAt = []clusterv1.StatusVersion{{Version: "v1.34.3"}, {Version: "v1.35.0"}}, metav1.NewTime(now)
 	return t
 }
 
 func TestHealthyTenantHasNoProblem(t *testing.T) {
-	summary, again := healthy().summarize(now)
+	summary := healthy().summarize()
 
 	assert.Equal(t, infrav1.Summary{API: infrav1.APIUp, Version: "v1.34.3", SuperCluster: "(local)", LastBackupAt: metav1.NewTime(now)}, summary)
-	assert.Zero(t, again)
 }
 
 func TestSummarySaysWhatIsWrong(t *testing.T) {
-	crash := func(age time.Duration) func(*tenant) {
-		return func(t *tenant) {
-			t.machines[0].Status.Conditions = condition(infrav1.ReadyCondition, "ContainerFailed", age)
-		}
-	}
 	for name, c := range map[string]struct {
 		change  func(*tenant)
 		api     infrav1.APIState
 		problem string
 	}{
-		"a crash that the probe has yet to see": {crash(time.Second), infrav1.APIUnknown, "ContainerFailed (cp)"},
-		"a crash that leaves the API up":        {crash(time.Hour), infrav1.APIUp, "ContainerFailed (cp)"},
+		"a crash that the probe has not seen": {func(t *tenant) {
+			t.machines[0].Status.Conditions = condition(infrav1.ReadyCondition, "ContainerFailed")
+		}, infrav1.APIUnknown, "ContainerFailed (cp)"},
+		"a variable that a template refuses": {func(t *tenant) {
+			t.cluster.Status.Conditions = append(t.cluster.Status.Conditions, condition(clusterv1.ClusterTopologyReconciledCondition, "ReconcileFailed")...)
+		}, infrav1.APIUp, "ReconcileFailed (demo)"},
 		"an endpoint that leads nowhere": {func(t *tenant) {
-			t.cluster.Status.Conditions[0] = condition(clusterv1.ClusterRemoteConnectionProbeCondition, "ProbeFailed", 0)[0]
+			t.cluster.Status.Conditions[0] = condition(clusterv1.ClusterRemoteConnectionProbeCondition, "ProbeFailed")[0]
 		}, infrav1.APIDown, "ProbeFailed (demo)"},
 		"a pause":      {func(t *tenant) { t.cluster.Spec.Paused = new(true) }, infrav1.APIUnknown, "Paused"},
 		"a new tenant": {func(t *tenant) { t.cluster.Status = clusterv1.ClusterStatus{} }, infrav1.APIStarting, ""},
 		"a hibernation": {func(t *tenant) {
-			t.nested.Spec.Hibernated, t.nested.Status.Conditions = new(true), condition(infrav1.ReadyCondition, infrav1.HibernatedReason, 0)
+			t.nested.Spec.Hibernated, t.nested.Status.Conditions = new(true), condition(infrav1.ReadyCondition, infrav1.HibernatedReason)
 		}, infrav1.APIHibernated, ""},
 		"a full etcd": {func(t *tenant) {
-			t.nested.Status.Conditions = append(t.nested.Status.Conditions, condition(infrav1.EtcdHasRoomCondition, "QuotaFull", 0)...)
+			t.nested.Status.Conditions = append(t.nested.Status.Conditions, condition(infrav1.EtcdHasRoomCondition, "QuotaFull")...)
 		}, infrav1.APIUp, "QuotaFull"},
 		"a failing backup": {func(t *tenant) {
-			t.backups[0].Status.Conditions = condition(infrav1.ReadyCondition, infrav1.StoreFailedReason, 0)
+			t.backups[0].Status.Conditions = condition(infrav1.ReadyCondition, infrav1.StoreFailedReason)
 		}, infrav1.APIUp, "StoreFailed (nightly)"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tenant := healthy()
 			c.change(&tenant)
 
-			summary, _ := tenant.summarize(now)
+			summary := tenant.summarize()
 
 			assert.Equal(t, c.api, summary.API)
 			assert.Equal(t, c.problem, summary.Problem)

@@ -64,6 +64,8 @@ func TestPlatformEngineersDay(t *testing.T) {
 			`-p=[{"op": "add", "path": "/spec/topology/variables/-", "value": {"name": "resources", "value": {"etcd": {"limit": {"memory": "1Gi"}}}}}]`)
 		require.Error(t, err, "a typo was accepted")
 		assert.Contains(t, out, "limit")
+		out, _ = story.Try(tenant.Flavor(t, "topology", "--kubernetes-version", story.OldVersion), "kubectl", "apply", "--dry-run=server", "-f", "-")
+		assert.Contains(t, out, "type of workers cannot change")
 	}))
 	tenant.Login(t)
 

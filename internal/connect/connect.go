@@ -47,7 +47,7 @@ type Options struct {
 	LocalPort uint16
 	// User is who the kubeconfig is for. With no name, the kubeconfig is the administrator's.
 	User User
-	// Warn is told of each forwarded connection that fails.
+	// Warn is told of problems that leave the kubeconfig usable.
 	Warn func(error)
 }
 
@@ -96,8 +96,9 @@ func Open(ctx context.Context, o Options) (*Connection, error) {
 		}
 		name = o.User.Name
 	}
-	if o.Forward == ForwardNever {
+	if o.Forward == ForwardNever && directErr != nil {
 		reached = endpoint
+		o.Warn(fmt.Errorf("this kubeconfig works only where %s can be reached, which it cannot from here", endpoint.Server))
 	}
 	return &Connection{Kubeconfig: kubeconfig(o.Cluster, reached, name, credential), Forwarded: reached.Server != endpoint.Server}, nil
 }

@@ -56,7 +56,7 @@ func forward(ctx context.Context, o Options, nested *infrav1.NestedCluster) (str
 			go func() {
 				defer local.Close() //nolint:errcheck // the client sees any failure
 				if remote, err := dial(); err != nil {
-					o.Warn(err)
+					o.Warn(fmt.Errorf("forwarding a connection: %w", err))
 				} else {
 					pipe(local, remote)
 				}

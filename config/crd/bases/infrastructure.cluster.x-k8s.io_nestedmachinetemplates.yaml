@@ -114,14 +114,14 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           encryption:
-                            description: encryption turns on encryption at rest. Once
-                              data is encrypted, removing this field makes that data
-                              unreadable.
+                            description: encryption turns on encryption at rest. A
+                              new machine is refused if it lacks the key with which
+                              the others write.
                             properties:
                               secretKeyRef:
                                 description: secretKeyRef holds an EncryptionConfiguration.
-                                  A machine reads it when it is created, so put each
-                                  new version in a new Secret.
+                                  The Secret must not change while a machine names
+                                  it, so put each new version in a new Secret.
                                 properties:
                                   key:
                                     default: value
@@ -212,8 +212,8 @@ spec:
                                   type: string
                                 secretKeyRef:
                                   description: secretKeyRef takes the content from
-                                    a Secret in the Cluster's namespace, when the
-                                    machine is created.
+                                    a Secret in the Cluster's namespace, which must
+                                    not change while the machine exists.
                                   properties:
                                     key:
                                       default: value

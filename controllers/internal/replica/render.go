@@ -45,6 +45,9 @@ func EnsureRendered(ctx context.Context, s *scope.Machine) error {
 	if err := checkEtcdPrefix(ctx, s, rendered); err != nil {
 		return err
 	}
+	if err := checkEncryptionKeys(ctx, s, rendered); err != nil {
+		return err
+	}
 	s.Replica, err = create(ctx, rendered, init, s.NestedCluster.Spec.TenantAccess)
 	return err
 }

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 
@@ -45,7 +46,25 @@ func readSecretFiles(ctx context.Context, s *scope.Machine) (map[string][]byte, 
 			return nil, err
 		}
 	}
-	return files, nil
+	if len(files) == 0 {
+		return nil, nil
+	}
+	return files, pinSecretFiles(ctx, s, files)
+}
+
+// pinSecretFiles makes sure that a machine which has joined is never rendered again, as in a move, with other files. They may
+// hold the keys to its data.
+func pinSecretFiles(ctx context.Context, s *scope.Machine, files map[string][]byte) error {
+	digest := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %x", s.NestedCluster.Spec.TenantID, files))) // fmt sorts a map
+	switch pinned := s.NestedMachine.Annotations[infrav1.SecretFilesAnnotation]; {
+	case pinned == "" || s.NestedMachine.Spec.ProviderID == "":
+		return s.Annotate(ctx, s.NestedMachine, map[string]string{infrav1.SecretFilesAnnotation: digest})
+	case pinned != digest:
+		return health.Fault(infrav1.InvalidConfigurationReason, "NestedMachine.spec.apiServer: a Secret of files or encryption has changed since this machine was created; "+
+			"put its old content back. If the new content has every key that the data needs, remove the annotation %s from the NestedMachine instead",
+			infrav1.SecretFilesAnnotation).After(requeue.ForUser)
+	}
+	return nil
 }
 
 // whyNotForMachines returns "" if a NestedMachine's spec may name the Secret. Under a ClusterClass, whoever writes that

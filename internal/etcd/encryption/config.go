@@ -51,6 +51,40 @@ func (c config) providers(resource schema.GroupResource) []provider {
 	return []provider{identity}
 }
 
+// ReadsWrites reports whether an API server with the configuration reader could read what one with writer stores now.
+func ReadsWrites(reader, writer string) (bool, error) {
+	reading, readerErr := parse(reader)
+	writing, writerErr := parse(writer)
+	if err := errors.Join(readerErr, writerErr); err != nil {
+		return false, err
+	}
+	for _, c := range []config{reading, writing} {
+		for resource := range c {
+			writers := writing.providers(resource)
+			if len(writers) > 0 && !slices.ContainsFunc(reading.providers(resource), func(p provider) bool { return opens(p, writers[0]) }) {
+				return false, nil
+			}
+		}
+	}
+	return true, nil
+}
+
+// opens reports whether a provider has the key with which another one writes.
+func opens(reader, writer provider) bool {
+	hasFirst := func(own, written []apiserverv1.Key) bool { return len(written) > 0 && slices.Contains(own, written[0]) }
+	switch {
+	case reader.KMS != nil && writer.KMS != nil:
+		return reader.KMS.Name == writer.KMS.Name
+	case reader.AESGCM != nil && writer.AESGCM != nil:
+		return hasFirst(reader.AESGCM.Keys, writer.AESGCM.Keys)
+	case reader.AESCBC != nil && writer.AESCBC != nil:
+		return hasFirst(reader.AESCBC.Keys, writer.AESCBC.Keys)
+	case reader.Secretbox != nil && writer.Secretbox != nil:
+		return hasFirst(reader.Secretbox.Keys, writer.Secretbox.Keys)
+	}
+	return reader.Identity != nil && writer.Identity != nil
+}
+
 // Merge returns a configuration that writes as present does, and reads all that either does.
 func Merge(present, former string) (string, error) {
 	first, firstErr := parse(present)
