@@ -81,7 +81,7 @@ func TestEachPanelHasData(t *testing.T) {
 						assert.Contains(t, first.Metric, model.LabelName(label[1]), "the legend of %s", panel.Title)
 					}
 					if value, known := want[panel.Title]; known {
-						assert.Equal(t, value, first.Value, panel.Title)
+						assert.InDelta(t, float64(value), float64(first.Value), 0, panel.Title)
 						delete(want, panel.Title)
 					}
 				}

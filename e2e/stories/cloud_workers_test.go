@@ -52,6 +52,7 @@ func TestWorkersFromAnotherProvider(t *testing.T) {
 
 	tenant.AwaitCondition(t, tenant.NestedCluster, infrav1.WorkersCanJoinCondition, infrav1.InvalidConfigurationReason, "aggregate-to-manager")
 	tenant.Login(t)
+	tenant.Await(t, "kube-proxy", "get", "configmaps", "-n", "kube-system")
 	tenant.FitKubeProxy(t)
 	story.Run(t, cloudRights, "kubectl", "apply", "-f", "-")
 	tenant.AwaitWorkersCanJoin(t)

@@ -24,7 +24,7 @@ const parityObjects = `
 `
 
 // report prints what a container sees. Of a token it says only whether that can be read, since the manual gives its mode.
-const report = `echo "argument: $0"; id; hostname; hostname -f; env | sort; cat /etc/hosts /etc/resolv.conf /memory/seen; stat -f -c %b /memory
+const report = `exec 2>&1; echo "argument: $0"; id; hostname; hostname -f; env | sort; cat /etc/hosts /etc/resolv.conf /memory/seen; stat -f -c %b /memory
 for file in $(find /volumes /var/run/secrets -name '..*' -prune -o -type l -print 2>/dev/null | sort); do
   if ! cat "$file" >/dev/null 2>&1; then content=unreadable; else content=readable; fi
   case $file in

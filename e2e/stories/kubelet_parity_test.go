@@ -81,7 +81,8 @@ func TestPodsGetWhatAKubeletGives(t *testing.T) {
 			require.Contains(t, want, "/volumes/all/token")
 			assert.Equal(t, want, virtual.output(t, name), manifest)
 		}
-		assert.Empty(t, virtual.kubectl(t, "", "get", "events", "--field-selector=reason=FailedMount", "-o", "jsonpath={.items[*].message}"))
+		// A busy kubelet may be slow to read a Secret, but it must never find one missing.
+		assert.NotRegexp(t, "not found|non-existent", virtual.kubectl(t, "", "get", "events", "--field-selector=reason=FailedMount", "-o", "jsonpath={.items[*].message}"))
 	})
 	t.Run("a pod can verify the address of the service account issuer's keys", func(t *testing.T) {
 		var discovery struct {

@@ -22,8 +22,11 @@ import (
 	"github.com/capn-provider/capn/internal/names"
 )
 
-const dayKeys = `{apiVersion: apiserver.config.k8s.io/v1, kind: EncryptionConfiguration, resources: [{resources: [secrets], providers: [
-  {secretbox: {keys: [{name: one, secret: MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=}]}}, {identity: {}}]}]}`
+const dayKeys = `
+apiVersion: apiserver.config.k8s.io/v1
+kind: EncryptionConfiguration
+resources: [{resources: [secrets], providers: [{secretbox: {keys: [{name: one, secret: MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=}]}}]}]
+`
 
 // setVariable sets one of the variables of a Cluster of the shipped class.
 func setVariable(t *testing.T, tenant *story.Tenant, name, value string) {

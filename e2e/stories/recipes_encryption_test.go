@@ -28,9 +28,9 @@ func writeSecret(name string) []string {
 	return []string{"create", "secret", "generic", name, "--from-literal=value=" + clearText}
 }
 
-func awaitSecret(t *testing.T, tenant *story.Tenant, name string) {
+func awaitKeptSecret(t *testing.T, tenant *story.Tenant) {
 	t.Helper()
-	tenant.Await(t, "^"+clearText+"$", "get", "secret", name, "-o", "go-template={{.data.value | base64decode}}")
+	tenant.Await(t, "^"+clearText+"$", "get", "secret", "kept", "-o", "go-template={{.data.value | base64decode}}")
 }
 
 // requireEncrypted checks how etcd holds a Secret, and that no Secret's text is anywhere on the machine's volume.
@@ -74,14 +74,14 @@ func TestKMSPluginRunsAsASidecar(t *testing.T) {
 
 	require.True(t, t.Run("after a rollout", func(t *testing.T) {
 		rollOut(t, tenant, rollOutNow)
-		awaitSecret(t, tenant, "kept")
+		awaitKeptSecret(t, tenant)
 	}))
 	require.True(t, t.Run("after a hibernation", func(t *testing.T) {
 		story.Edit(t, tenant.Client, tenant.NestedCluster, func() { tenant.NestedCluster.Spec.Hibernated = new(true) })
 		tenant.AwaitReadiness(t, "Hibernated: The tenant is stopped")
 		story.Edit(t, tenant.Client, tenant.NestedCluster, func() { tenant.NestedCluster.Spec.Hibernated = nil })
 		tenant.AwaitReadiness(t, "Ready: ")
-		awaitSecret(t, tenant, "kept")
+		awaitKeptSecret(t, tenant)
 	}))
 	require.True(t, t.Run("after a restore", func(t *testing.T) {
 		tenant.Converge(t)
@@ -89,7 +89,7 @@ func TestKMSPluginRunsAsASidecar(t *testing.T) {
 		tenant.Kubectl(t, "delete", "secret", "kept")
 		tenant.AwaitCondition(t, requestRestore(t, tenant, "undo", infrav1.NestedRestoreSpec{BackupName: backup.Name}), infrav1.ReadyCondition, infrav1.ReadyReason)
 		tenant.AwaitReadiness(t, "Ready: ")
-		awaitSecret(t, tenant, "kept")
+		awaitKeptSecret(t, tenant)
 		requireEncrypted(t, tenant, "kept", encrypted)
 	}))
 	t.Run("with the plugin down", func(t *testing.T) {
@@ -100,14 +100,14 @@ func TestKMSPluginRunsAsASidecar(t *testing.T) {
 
 		// The API server goes on encrypting with the key that it has, until that expires or the server restarts.
 		_, _ = story.Try("", tenant.KubectlCommand(append(direct, writeSecret("early")...)...)...)
-		require.NoError(t, tenant.Client.Delete(t.Context(), tenant.Pod(t, machine, names.APIPod))) // its successor starts although the plugin does not
+		require.NoError(t, tenant.Delete(t.Context(), tenant.Pod(t, machine, names.APIPod))) // its successor starts although the plugin does not
 		story.Eventually(t, "the restarted API server refuses to store a Secret", func(c *assert.CollectT) {
 			out, _ := story.Try("", tenant.KubectlCommand(append(direct, writeSecret(fmt.Sprint("late-", time.Now().UnixNano()))...)...)...)
 			require.Regexp(c, "Internal error.*(kms|KMS|DEK|EncryptedDEK|connection)", out)
 		})
 
 		story.Edit(t, tenant.Client, key, func() { key.Data["key"] = []byte("first") })
-		awaitSecret(t, tenant, "kept")
+		awaitKeptSecret(t, tenant)
 		requireEncrypted(t, tenant, "kept", encrypted)
 		assert.Equal(t, []string{machine}, tenant.Converge(t))
 	})
@@ -136,7 +136,7 @@ func TestEncryptionKeyIsRotated(t *testing.T) {
 		rollOut(t, tenant, func(spec *controlplanev1.KubeadmControlPlaneSpec) {
 			spec.KubeadmConfigSpec.Files[0].ContentFrom.Secret.Name = name
 		})
-		awaitSecret(t, tenant, "kept")
+		awaitKeptSecret(t, tenant)
 	}
 	store("one")
 	tenant.Start(t, 1).Kubectl(t, writeSecret("kept")...)
