@@ -102,7 +102,7 @@ func trim(object any) (any, error) {
 	case *corev1.ConfigMap:
 		return host.PackRecord(o)
 	case *controlplanev1.KubeadmControlPlane: // it is only read
-		o.Status = controlplanev1.KubeadmControlPlaneStatus{}
+		o.Status = controlplanev1.KubeadmControlPlaneStatus{Versions: o.Status.Versions}
 	}
 	return cache.TransformStripManagedFields()(object)
 }

@@ -103,7 +103,7 @@ func TestKMSPluginRunsAsASidecar(t *testing.T) {
 		require.NoError(t, tenant.Delete(t.Context(), tenant.Pod(t, machine, names.APIPod))) // its successor starts although the plugin does not
 		story.Eventually(t, "the restarted API server refuses to store a Secret", func(c *assert.CollectT) {
 			out, _ := story.Try("", tenant.KubectlCommand(append(direct, writeSecret(fmt.Sprint("late-", time.Now().UnixNano()))...)...)...)
-			require.Regexp(c, "Internal error.*(kms|KMS|DEK|EncryptedDEK|connection)", out)
+			require.Regexp(c, "Internal error.*(kms|KMS|DEK|connection|transformer)", out)
 		})
 
 		story.Edit(t, tenant.Client, key, func() { key.Data["key"] = []byte("first") })
