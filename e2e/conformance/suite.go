@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -18,6 +20,10 @@ import (
 
 // Total is how many conformance tests the sandbox's version of Kubernetes has.
 const Total = 424
+
+// quotaFiller is a test that creates 200 Services, which is a tenant's whole quota under the built-in policy. It runs last and
+// alone, since any test beside it would be refused its own Service.
+const quotaFiller = "Service endpoints latency should not be very high"
 
 const progressInterval = 30 * time.Second
 
@@ -30,7 +36,7 @@ type Suite struct {
 	Focus string
 	// Processes is how many tests run at once. Those that need the cluster to themselves run last, one by one.
 	Processes int
-	// Dir is emptied, and receives e2e.log and junit_01.xml.
+	// Dir is emptied, and receives e2e.log, junit_01.xml and junit_latency_01.xml.
 	Dir string
 	// Progress gets a count of the tests that have ended at intervals, and the name of each that fails.
 	Progress func(line string)
@@ -38,6 +44,10 @@ type Suite struct {
 
 // Run runs the suite. A test that fails is in the results, and is no error.
 func (s Suite) Run(ctx context.Context) (Results, error) {
+	wanted, err := regexp.MatchString(s.Focus, quotaFiller)
+	if err != nil {
+		return Results{}, fmt.Errorf("the focus: %w", err)
+	}
 	if err := errors.Join(os.RemoveAll(s.Dir), os.MkdirAll(s.Dir, 0o755)); err != nil {
 		return Results{}, err
 	}
@@ -52,12 +62,23 @@ func (s Suite) Run(ctx context.Context) (Results, error) {
 	defer cancel()
 	reporting.Go(func() { s.showProgress(ctx, log.Name()) })
 
-	cmd := exec.CommandContext(ctx, s.Programs["ginkgo"], "--no-color", "--silence-skips", "--timeout=3h", "--procs="+strconv.Itoa(s.Processes),
-		"--label-filter=Conformance", "--focus="+s.Focus, s.Programs["e2e.test"], "--",
-		"--provider=skeleton", "--kubeconfig="+s.Kubeconfig, "--report-dir="+s.Dir, "--disable-log-dump")
+	results, err := s.pass(ctx, log, "", "--focus="+s.Focus, "--skip="+quotaFiller)
+	if err != nil || !wanted {
+		return results, err
+	}
+	last, err := s.pass(ctx, log, "latency_", "--focus="+quotaFiller)
+	return Results{Passed: append(results.Passed, last.Passed...), Failed: append(results.Failed, last.Failed...)}, err
+}
+
+// pass runs the tests that Ginkgo's flags select, and reads the report whose name has the prefix.
+func (s Suite) pass(ctx context.Context, log *os.File, prefix string, flags ...string) (Results, error) {
+	cmd := exec.CommandContext(ctx, s.Programs["ginkgo"], slices.Concat(flags, []string{
+		"--no-color", "--silence-skips", "--timeout=3h", "--procs=" + strconv.Itoa(s.Processes), "--label-filter=Conformance", s.Programs["e2e.test"], "--",
+		"--provider=skeleton", "--kubeconfig=" + s.Kubeconfig, "--report-dir=" + s.Dir, "--report-prefix=" + prefix, "--disable-log-dump",
+	})...)
 	cmd.Stdout, cmd.Stderr = log, log
 	runErr := cmd.Run()
-	report, err := os.ReadFile(filepath.Join(s.Dir, "junit_01.xml"))
+	report, err := os.ReadFile(filepath.Join(s.Dir, "junit_"+prefix+"01.xml"))
 	if err != nil {
 		return Results{}, fmt.Errorf("the suite wrote no report; see %s: %w", log.Name(), errors.Join(runErr, err))
 	}
