@@ -1,5 +1,7 @@
 package v1alpha1
 
+import corev1 "k8s.io/api/core/v1"
+
 // Sidecar is a container in the pod of a machine's API server, such as a KMS plugin or a log shipper. It shares that pod's
 // network and user, meets Pod Security restricted, and can write only to /tmp and to the volumes that it shares.
 type Sidecar struct {
@@ -38,7 +40,7 @@ type Sidecar struct {
 
 	// resources are the container's requests and limits. It requests 5m of CPU and 32Mi of memory by default.
 	// +optional
-	Resources Resources `json:"resources,omitempty,omitzero"`
+	Resources SidecarResources `json:"resources,omitempty,omitzero"`
 
 	// mounts are all that the container gets of the machine's files and of Secrets.
 	// +optional
@@ -46,6 +48,19 @@ type Sidecar struct {
 	// +listMapKey=mountPath
 	// +kubebuilder:validation:MaxItems=16
 	Mounts []SidecarMount `json:"mounts,omitempty"`
+}
+
+// Kubernetes 1.33 finds the rules of Resources too costly for a list of sidecars, so the manager checks these values.
+
+// SidecarResources are a sidecar's requests and limits.
+type SidecarResources struct {
+	// requests are what the super cluster reserves for the container.
+	// +optional
+	Requests corev1.ResourceList `json:"requests,omitempty"`
+
+	// limits are the most that the container may use.
+	// +optional
+	Limits corev1.ResourceList `json:"limits,omitempty"`
 }
 
 // SidecarVariable is an environment variable.

@@ -91,8 +91,13 @@ func (r *renderer) addSidecars(pod *corev1.Pod, apiServer *component) {
 		r.checkImage(field+".image", sidecar.Image)
 		c := &component{name: fmt.Sprintf("sidecar-%d", i), container: corev1.Container{
 			Name: sidecar.Name, Image: sidecar.Image, Command: sidecar.Command, Args: sidecar.Args, RestartPolicy: new(corev1.ContainerRestartPolicyAlways),
-			Resources: r.sized(sizing{field + ".resources", sidecar.Resources, "5m", "32Mi"}, "", "", corev1.ResourceRequirements{}),
+			Resources: r.sized(sizing{field + ".resources", infrav1.Resources(sidecar.Resources), "5m", "32Mi"}, "", "", corev1.ResourceRequirements{}),
 		}}
+		for _, name := range []corev1.ResourceName{corev1.ResourceMemory, corev1.ResourceEphemeralStorage} {
+			if limit := sidecar.Resources.Limits[name]; limit.Sign() > 0 && limit.CmpInt64(1<<20) < 0 {
+				r.refuse(item(field+".resources", string(name)), "the limit must be at least 1Mi; write megabytes as Mi, since m means thousandths of a byte")
+			}
+		}
 		for _, variable := range sidecar.Env {
 			c.container.Env = append(c.container.Env, r.sidecarVariable(variable))
 		}

@@ -157,6 +157,7 @@ func TestSidecarRefusals(t *testing.T) {
 	}
 	assertRefused(t,
 		named(names.Etcd), named(names.APIServer), named(names.Agent),
+		when("resources[memory]: the limit must be at least 1Mi", withSettings("sidecars: [{image: a, name: a, resources: {limits: {memory: 64m}}}]")),
 		file(pkiDir+"ca.key"), file(pkiDir+"etcd/../sa.key"), file(pkiDir+"apiserver.key"), file("/etc/absent"),
 		sharing("/etc/kubernetes/pki"), sharing(pkiDir+"etcd"), sharing("/etc/ssl"),
 		when(`extraVolume: the API server has no writable volume "shared"`, withSidecar(sharedMount)),
