@@ -48,6 +48,9 @@ func candidates(example map[string]any) (objects []*unstructured.Unstructured) {
 		if object.GetAPIVersion() == "" {
 			object.SetAPIVersion(infrav1.GroupVersion.String())
 			object.SetName("example")
+			if spec, isObject := object.Object["spec"].(map[string]any); isObject && kind == "NestedPolicy" {
+				spec["namespaceSelector"] = map[string]any{}
+			}
 		}
 		object.SetNamespace(metav1.NamespaceDefault)
 		objects = append(objects, object)
