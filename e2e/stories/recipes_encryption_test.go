@@ -106,7 +106,7 @@ func TestKMSPluginRunsAsASidecar(t *testing.T) {
 			require.Regexp(c, "Internal error.*(kms|KMS|DEK|connection|transformer)", out)
 		})
 
-		story.Edit(t, tenant.Client, key, func() { key.Data["key"] = []byte("first") })
+		story.Edit(t, tenant.Client, key, func() { key.Data = map[string][]byte{"key": []byte("first")} })
 		awaitKeptSecret(t, tenant)
 		requireEncrypted(t, tenant, "kept", encrypted)
 		assert.Equal(t, []string{machine}, tenant.Converge(t))
