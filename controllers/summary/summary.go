@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -49,12 +50,16 @@ func (t tenant) summarize() (summary infrav1.Summary) {
 		summary.SuperCluster = "(local)"
 	}
 	for _, backup := range t.backups {
-		// One that is older than the Cluster is of an earlier Cluster with that name.
-		if taken := backup.Status.TakenAt; conditions.IsTrue(&backup, infrav1.ReadyCondition) && taken.After(summary.LastBackupAt.Time) && !taken.Before(&t.cluster.CreationTimestamp) {
+		if taken := backup.Status.TakenAt; conditions.IsTrue(&backup, infrav1.ReadyCondition) && taken.After(summary.LastBackupAt.Time) && t.existedAt(taken) {
 			summary.LastBackupAt = taken
 		}
 	}
 	return summary
+}
+
+// existedAt tells the Cluster's own backups from those of an earlier Cluster with the same name.
+func (t tenant) existedAt(moment metav1.Time) bool {
+	return !moment.Before(&t.cluster.CreationTimestamp)
 }
 
 // api goes by Cluster API's probe of the endpoint. That probe is slow to fail and does not reach etcd, so Up also needs a
@@ -110,8 +115,9 @@ func (t tenant) problem(api infrav1.APIState) string {
 		return fmt.Sprintf("%s (%s)", clusterv1.ClusterTopologyReconciledFailedReason, t.cluster.Name)
 	case unready(true) >= 0:
 		return of(&t.machines[unready(true)])
-	case t.failingBackup() != nil:
-		return of(t.failingBackup())
+	}
+	if backup := t.failingBackup(); backup != nil {
+		return of(backup)
 	}
 	return ""
 }
@@ -121,7 +127,7 @@ func (t tenant) failingBackup() *infrav1.NestedBackup {
 	seen := map[string]bool{}
 	for i, backup := range t.backups {
 		schedule := backup.Labels[infrav1.ScheduleLabel]
-		if !seen[schedule] && backup.Failing() && !backup.CreationTimestamp.Before(&t.cluster.CreationTimestamp) {
+		if !seen[schedule] && backup.Failing() && t.existedAt(backup.CreationTimestamp) {
 			return &t.backups[i]
 		}
 		seen[schedule], seen[""] = true, true
