@@ -1,11 +1,9 @@
 package alerts
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
-	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -14,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/stretchr/testify/assert"
@@ -67,7 +66,7 @@ func down(n *tenant) {
 }
 
 // watchFleet starts a Prometheus that scrapes a tenant for each fault. It returns the alerts that those should raise.
-func watchFleet(t *testing.T) (address string, want []string) {
+func watchFleet(t *testing.T) (server promv1.API, want []string) {
 	want = []string{"ManagerDown "} // the collector alone has no leader
 	cache, sizes := fake.NewClientBuilder().WithScheme(controllers.Scheme()), &metrics.Etcd{}
 	for name, fault := range map[string]struct {
@@ -112,20 +111,14 @@ func watchFleet(t *testing.T) (address string, want []string) {
 }
 
 func TestEachFaultRaisesItsAlertsAndNoOthers(t *testing.T) {
-	address, want := watchFleet(t)
+	server, want := watchFleet(t)
 
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
-		response, err := http.Get("http://" + address + "/api/v1/alerts")
+		answer, err := server.Alerts(t.Context())
 		require.NoError(c, err)
-		var answer struct {
-			Data struct {
-				Alerts []struct{ Labels map[string]string }
-			}
-		}
-		require.NoError(c, errors.Join(json.NewDecoder(response.Body).Decode(&answer), response.Body.Close()))
 		var got []string
-		for _, alert := range answer.Data.Alerts {
-			got = append(got, alert.Labels["alertname"]+" "+alert.Labels["cluster"])
+		for _, alert := range answer.Alerts {
+			got = append(got, string(alert.Labels["alertname"]+" "+alert.Labels["cluster"]))
 		}
 		require.ElementsMatch(c, want, got)
 	}, time.Minute, 500*time.Millisecond)
@@ -134,18 +127,12 @@ func TestEachFaultRaisesItsAlertsAndNoOthers(t *testing.T) {
 	}
 }
 
-func startPrometheus(t *testing.T, target string) string {
-	const address = "127.0.13.1:9090"
+func startPrometheus(t *testing.T, target string) promv1.API {
 	cache, cacheErr := tools.NewCache("../..", log.New(t.Output(), "", 0))
 	rules, err := filepath.Abs(rulesFile)
 	require.NoError(t, errors.Join(cacheErr, err))
-	program, err := cache.Prometheus(t.Context())
-	require.NoError(t, err)
-	dir := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "config"), fmt.Appendf(nil, `{global: {scrape_interval: 1s, evaluation_interval: 1s}, rule_files: [%q],
-  scrape_configs: [{job_name: capn, static_configs: [{targets: [%q]}]}]}`, rules, target), 0o600))
-	story.Serve(t, program, "--config.file="+filepath.Join(dir, "config"), "--storage.tsdb.path="+dir, "--web.listen-address="+address)
-	return address
+	return story.StartPrometheus(t, cache, "127.0.13.1:9090", fmt.Sprintf(`{global: {scrape_interval: 1s, evaluation_interval: 1s}, rule_files: [%q],
+  scrape_configs: [{job_name: capn, static_configs: [{targets: [%q]}]}]}`, rules, target))
 }
 
 func alertNames(t *testing.T) (names []string) {

@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prometheus/client_golang/api"
-	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -32,13 +30,11 @@ var (
 )
 
 func TestEachPanelHasData(t *testing.T) {
-	address, _ := watchFleet(t)
-	connection, err := api.NewClient(api.Config{Address: "http://" + address})
-	require.NoError(t, err)
+	server, _ := watchFleet(t)
 	// answer waits for the first scrape, and for the first evaluation of the rules.
 	answer := func(t *testing.T, query string) (samples model.Vector) {
 		require.EventuallyWithT(t, func(c *assert.CollectT) {
-			value, _, err := promv1.NewAPI(connection).Query(t.Context(), query, time.Time{})
+			value, _, err := server.Query(t.Context(), query, time.Time{})
 			require.NoError(c, err)
 			samples, _ = value.(model.Vector)
 			require.NotEmpty(c, samples)

@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prometheus/client_golang/api"
 	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -50,20 +49,12 @@ func TestScraping(t *testing.T) {
 
 // startExampleJobs runs Prometheus with the shipped jobs. It is not in a pod, so it gets a kubeconfig and a token by file.
 func startExampleJobs(t *testing.T, m story.Management) promv1.API {
-	const address = "127.0.13.2:9090"
-	program, err := story.Tools(t).Prometheus(t.Context())
-	require.NoError(t, err)
 	jobs, err := os.ReadFile("config/monitoring/scrape.yaml")
 	require.NoError(t, err)
-	dir := t.TempDir()
-	token, config := filepath.Join(dir, "token"), filepath.Join(dir, "config")
+	token := filepath.Join(t.TempDir(), "token")
 	require.NoError(t, os.WriteFile(token, []byte(m.ScraperToken(t)), 0o600))
 	outside := strings.NewReplacer("/var/run/secrets/kubernetes.io/serviceaccount/token", token,
 		"[{role: pod, namespaces:", fmt.Sprintf("[{kubeconfig_file: %q, role: pod, namespaces:", m.KubeconfigFile()),
 		"[{role: pod, selectors:", fmt.Sprintf("[{kubeconfig_file: %q, role: pod, selectors:", m.KubeconfigFile()))
-	require.NoError(t, os.WriteFile(config, []byte(outside.Replace(string(jobs))+"global: {scrape_interval: 10s}\n"), 0o600))
-	story.Serve(t, program, "--config.file="+config, "--storage.tsdb.path="+dir, "--web.listen-address="+address)
-	connection, err := api.NewClient(api.Config{Address: "http://" + address})
-	require.NoError(t, err)
-	return promv1.NewAPI(connection)
+	return story.StartPrometheus(t, story.Tools(t), "127.0.13.2:9090", outside.Replace(string(jobs))+"global: {scrape_interval: 10s}\n")
 }
