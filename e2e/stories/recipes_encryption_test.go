@@ -126,7 +126,7 @@ func TestEncryptionKeyIsRotated(t *testing.T) {
 		versions++
 		secret := &corev1.Secret{
 			ObjectMeta: metav1.ObjectMeta{Namespace: tenant.Namespace, Name: fmt.Sprint("encryption-", versions)},
-			StringData: map[string]string{"config": strings.Replace(story.RecipeBlocks(t, recipe)[1], example, lines, 1)},
+			StringData: map[string]string{"config": strings.Replace(story.ManualBlocks(t, "recipes.md", recipe, "yaml")[1], example, lines, 1)},
 		}
 		require.NoError(t, tenant.Client.Create(t.Context(), secret))
 		return secret.Name
@@ -138,13 +138,20 @@ func TestEncryptionKeyIsRotated(t *testing.T) {
 		})
 		awaitKeptSecret(t, tenant)
 	}
+	const rewrite, check = 0, 1
+	rewriting := func(step int) string {
+		script := story.ManualBlocks(t, "recipes.md", "Writing every Secret again", "sh")[step]
+		return tenant.Shell(t, t.TempDir(), tenant.Namespace, strings.ReplaceAll(script, "demo", tenant.Name))
+	}
 	store("one")
 	tenant.Start(t, 1).Kubectl(t, writeSecret("kept")...)
 
 	rollOutKeys("one", "two")
 	rollOutKeys("two", "one")
 	requireEncrypted(t, tenant, "kept", "k8s:enc:secretbox:v1:one:")
-	story.Run(t, tenant.Kubectl(t, "get", "secrets", "--all-namespaces", "-o", "json"), tenant.KubectlCommand("replace", "-f", "-")...)
+	require.Contains(t, rewriting(check), " k8s:enc:secretbox:v1:one\n")
+	rewriting(rewrite)
+	require.Regexp(t, `^ *\d+ k8s:enc:secretbox:v1:two\n$`, rewriting(check))
 	rollOutKeys("two")
 
 	requireEncrypted(t, tenant, "kept", "k8s:enc:secretbox:v1:two:")
