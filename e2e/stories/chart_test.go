@@ -28,13 +28,15 @@ func TestHelmInstallsUpgradesAndUninstallsTheProvider(t *testing.T) {
 	}
 	tenant := cluster.NewTenant(t, "charted", 3) // while clusterctl still knows the provider's version
 	current := sandbox.Provider(".", sandbox.ProviderVersion)
-	cluster.Clusterctl(t, "delete", "--infrastructure", "nested")
-	kubectl(t, "delete", "--ignore-not-found", "-f", filepath.Join(current.Dir(cluster.Sandbox.Repository()), "install.yaml"))
+	flavor := tenant.Flavor(t, "")
+	removeProvider(t, cluster)
 	chart, err := current.WriteChart(t.TempDir())
 	require.NoError(t, err)
 
-	helm("install", "capn", chart, "--create-namespace")
+	helm("install", "capn", chart, "--create-namespace", "--set=extraArgs={--starts-per-node=8}")
+	kubectl(t, "label", "namespace", "capn-system", "pod-security.kubernetes.io/enforce=restricted")
 
+	assert.Equal(t, flavor, cluster.Clusterctl(t, "generate", "cluster", tenant.Name, "-n", tenant.Namespace, "-i", "nested:"+sandbox.ProviderVersion))
 	tenant.Start(t, 1).Follow(t, cluster)
 	containers, writer := tenant.Containers(t), tenant.Write(t)
 	newer := sandbox.Provider(sourceWithShortName(t, "newer"), "v0.1.1")
@@ -42,8 +44,9 @@ func TestHelmInstallsUpgradesAndUninstallsTheProvider(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, cluster.Sandbox.TagImage(t.Context(), current.Tag(), newer.Tag()))
 
-	helm("upgrade", "capn", chart, "--set=replicas=1", "--set=extraArgs={--starts-per-node=8}")
+	helm("upgrade", "capn", chart, "--reset-then-reuse-values", "--set=replicas=1")
 
+	assert.Contains(t, kubectl(t, "get", "deployment", "capn-manager", "-n", "capn-system", "-o", "jsonpath={..args}"), "--starts-per-node=8")
 	assert.Equal(t, "1 "+newer.Tag(), kubectl(t, "get", "deployment", "capn-manager", "-n", "capn-system", "-o", "jsonpath={.spec.replicas} {.spec.template.spec.containers[0].image}"))
 	assert.Equal(t, "newer", kubectl(t, "get", "crd", "nestedclusters.infrastructure.cluster.x-k8s.io", "-o", "jsonpath={.spec.names.shortNames[0]}"))
 	tenant.Scale(t, 3) // so the new manager has looked at the tenant

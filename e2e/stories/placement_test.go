@@ -43,6 +43,14 @@ func TestTenantsSpreadOverSuperClusters(t *testing.T) {
 		assert.Len(t, tenant.Pods(t), 2)
 	}
 
+	t.Log("capn connect forwards a port through the context of the tenant's super cluster")
+	connect := []string{"env", "KUBECONFIG=" + here.KubeconfigFile() + ":" + elsewhere.KubeconfigFile(), "bin/capn", "connect", first.Name, "-n", first.Namespace, "--forward=always"}
+	refusal, err := story.Try("", append(connect, "--", "true")...)
+	require.Error(t, err)
+	assert.Contains(t, refusal, "--super-context")
+	superContext := strings.TrimSpace(story.Run(t, "", elsewhere.Command("kubectl", "config", "current-context")...))
+	assert.Contains(t, story.Run(t, "", append(connect, "--super-context", superContext, "--", "kubectl", "get", "nodes")...), first.Converge(t)[0])
+
 	t.Log("a cordoned super cluster takes none, though it has room")
 	story.Edit(t, here, far, func() { far.Spec.Cordoned = true })
 	story.Edit(t, here, near, func() { near.Spec.MaxTenants = 1 })

@@ -95,6 +95,11 @@ func claimRetainedVolume(t *testing.T, tenant *story.Tenant) {
 func restoreDeletedNamespace(t *testing.T, tenant *story.Tenant, schedule *infrav1.NestedBackupSchedule) {
 	orders := volumeOfClaim(t, tenant, "shop", "orders")
 	cache := tenant.Kubectl(t, "get", "pv", volumeOfClaim(t, tenant, "shop", "cache"), "-o", "jsonpath={.spec.csi.volumeHandle}")
+	disk := story.Run(t, "", "kubectl", "get", "pvc", "-n", tenant.WorkloadNamespace(), cache, "-o", "jsonpath={.spec.volumeName}")
+	setReclaimPolicy := func(policy string) {
+		story.Run(t, "", "kubectl", "patch", "pv", disk, "-p", `{"spec":{"persistentVolumeReclaimPolicy":"`+policy+`"}}`)
+	}
+	setReclaimPolicy("Retain")
 	story.Edit(t, tenant.Client, schedule, func() { schedule.Spec.Suspend = false })
 	story.Eventually(t, "the schedule has a backup", func(c *assert.CollectT) {
 		require.NoError(c, tenant.Get(t.Context(), client.ObjectKeyFromObject(schedule), schedule))
@@ -121,4 +126,21 @@ func restoreDeletedNamespace(t *testing.T, tenant *story.Tenant, schedule *infra
 	tenant.Apply(t, visitorManifest("shop", "auditor", "orders"))
 	requireVisits(t, tenant, "shop", "buyer", "auditor")
 	requireLost() // and stays so
+
+	bringDataBack(t, tenant, cache, disk)
+	tenant.Apply(t, visitorManifest("shop", "returner", "cache"))
+	requireVisits(t, tenant, "shop", "warmer", "returner")
+	setReclaimPolicy("Delete")
+}
+
+// bringDataBack follows docs/volumes.md for the lost claim shop/cache, whose data is on a released volume of the super cluster.
+func bringDataBack(t *testing.T, tenant *story.Tenant, realClaim, disk string) {
+	tenant.Kubectl(t, "delete", "events", "-n", "shop", "--all")
+	tenant.Kubectl(t, "annotate", "pvc", "-n", "shop", "cache", "ask=again")
+	tenant.Await(t, "a claim named "+tenant.WorkloadNamespace()+"/"+realClaim, "describe", "pvc", "-n", "shop", "cache")
+
+	story.Run(t, "", "kubectl", "patch", "pv", disk, "-p", `{"spec":{"claimRef":null}}`)
+	story.Run(t, claimManifest(tenant.WorkloadNamespace(), realClaim, "volumeName: "+disk), "kubectl", "create", "-f", "-")
+
+	assert.Equal(t, "Retain", tenant.Kubectl(t, "get", "pv", volumeOfClaim(t, tenant, "shop", "cache"), "-o", "jsonpath={.spec.persistentVolumeReclaimPolicy}"))
 }
