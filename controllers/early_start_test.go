@@ -36,7 +36,10 @@ func TestNewTenantServesBeforeItIsProvisioned(t *testing.T) {
 		}).awaitFirstMachine(t)
 
 		assert.Regexp(t, "^ours-", m.machine.Name)
-		assert.True(t, collections.AdoptableControlPlaneMachines(name)(m.machine))
+		require.False(t, collections.AdoptableControlPlaneMachines(name)(m.machine), "an adoption could take the bootstrap data's Secret from the KubeadmConfig")
+		controlPlane := *metav1.GetControllerOf(m.machine)
+		assert.Equal(t, "KubeadmControlPlane", controlPlane.Kind)
+		controlPlane.Controller = nil
 		assert.NotContains(t, m.machine.Labels, "team", "KubeadmControlPlane could never remove it")
 		assert.Equal(t, name, m.infra.Annotations[clusterv1.TemplateClonedFromNameAnnotation], "KubeadmControlPlane would replace the Machine")
 		assert.True(t, absent(clusterSecret(namespace, name, secret.ClusterCA)), "a user's own may yet come")
@@ -51,7 +54,7 @@ func TestNewTenantServesBeforeItIsProvisioned(t *testing.T) {
 			stored := clusterSecret(namespace, name, pair.Purpose)
 			get(t, stored)
 			assert.Equal(t, files[pki.SecretKey(pair.Private)], stored.Data[secret.TLSKeyDataName])
-			assert.Equal(t, m.machine.OwnerReferences, stored.OwnerReferences, "the keys would outlast the Cluster")
+			assert.Equal(t, []metav1.OwnerReference{controlPlane}, stored.OwnerReferences, "the keys would outlast the Cluster")
 		}
 		get(t, admin)
 		config, err := clientcmd.RESTConfigFromKubeConfig(admin.Data[secret.KubeconfigDataName])

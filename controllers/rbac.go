@@ -17,7 +17,7 @@ package controllers
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;create;patch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
-// In an early start, the manager creates a tenant's first Machine for the KubeadmControlPlane to adopt.
+// In an early start, the manager creates a tenant's first Machine on behalf of the KubeadmControlPlane.
 //
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines,verbs=create
 // +kubebuilder:rbac:groups=bootstrap.cluster.x-k8s.io,resources=kubeadmconfigs,verbs=create

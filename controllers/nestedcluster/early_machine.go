@@ -24,15 +24,16 @@ import (
 )
 
 // firstMachine is the three objects that KubeadmControlPlane would create for a new Cluster. They hold only what cannot
-// change. KubeadmControlPlane adds the rest after the adoption, and could not take back a field that another had written.
+// change. KubeadmControlPlane adds the rest once the NestedCluster is provisioned, and could not take back a field that another had written.
 type firstMachine struct {
 	machine *clusterv1.Machine
 	config  *bootstrapv1.KubeadmConfig
 	nested  *infrav1.NestedMachine
 }
 
-// planFirstMachine returns the objects with a new name. The KubeadmControlPlane owns the Machine, so that both are deleted
-// together, and does not control it, so that it is adopted.
+// planFirstMachine returns the objects with a new name. The KubeadmControlPlane controls the Machine from the start. If it
+// had to adopt the Machine just as the bootstrap data is written, it would take over that data's Secret too, and the
+// bootstrap provider would refuse the KubeadmConfig for good.
 func planFirstMachine(ctx context.Context, s *scope.Tenant) (*firstMachine, error) {
 	controlPlane, template, err := scope.FindControlPlane(ctx, s)
 	if client.IgnoreNotFound(err) != nil {
@@ -57,6 +58,7 @@ func planFirstMachine(ctx context.Context, s *scope.Tenant) (*firstMachine, erro
 		nested:  &infrav1.NestedMachine{ObjectMeta: *meta.DeepCopy(), Spec: infrav1.NestedMachineSpec{MachineSettings: template.Spec.Template.Spec}},
 	}
 	first.machine.OwnerReferences = []metav1.OwnerReference{controlPlaneAsOwner(controlPlane)}
+	first.machine.OwnerReferences[0].Controller = new(true)
 	first.machine.Spec.Bootstrap.ConfigRef = reference(bootstrapv1.GroupVersion, "KubeadmConfig", meta.Name)
 	first.machine.Spec.InfrastructureRef = reference(infrav1.GroupVersion, "NestedMachine", meta.Name)
 	if zones := s.NestedCluster.Status.FailureDomains; len(zones) > 0 {
@@ -145,11 +147,18 @@ func findFirstMachine(ctx context.Context, s *scope.Tenant) (_ *clusterv1.Machin
 		return nil, false, err
 	}
 	machine := &machines.Items[0]
-	if ref := machine.Spec.InfrastructureRef; ref != reference(infrav1.GroupVersion, "NestedMachine", machine.Name) || metav1.GetControllerOf(machine) != nil {
-		return machine, true, nil // someone else has made it
+	if !madeEarly(machine) {
+		return machine, true, nil
 	}
 	nested, err := objects.Find(ctx, &infrav1.NestedMachine{}, client.ObjectKeyFromObject(machine), s.APIReader)
 	return machine, nested != nil, err
+}
+
+// madeEarly reports whether a Machine is the manager's, and KubeadmControlPlane has yet to look at it. KubeadmControlPlane
+// gives its hook to each Machine that it creates or updates.
+func madeEarly(machine *clusterv1.Machine) bool {
+	return machine.Spec.InfrastructureRef == reference(infrav1.GroupVersion, "NestedMachine", machine.Name) &&
+		metav1.GetControllerOf(machine) != nil && !metav1.HasAnnotation(machine.ObjectMeta, controlplanev1.PreTerminateHookCleanupAnnotation)
 }
 
 // deleteIncompleteMachine deletes a first Machine that has no NestedMachine, and so has never run.

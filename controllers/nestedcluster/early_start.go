@@ -26,7 +26,7 @@ import (
 //  1. beginEarlyStart takes a new tenant to the state StartingEarly.
 //  2. The manager creates the Machine that KubeadmControlPlane would, and that machine starts as a provisional replica.
 //  3. Once its API server has started, the manager stores the replica's keys and a kubeconfig in the Cluster's Secrets.
-//  4. Once the endpoint answers, the NestedCluster is provisioned, and KubeadmControlPlane adopts the Machine.
+//  4. Once the endpoint answers, the NestedCluster is provisioned, and KubeadmControlPlane takes over the Machine.
 
 const (
 	// earlyStartTimeout is when Cluster API is told to go on although the machine does not serve, so that its health checks run.

@@ -118,9 +118,10 @@ func TestEarlyStartSurvivesInterruptions(t *testing.T) {
 		require.Equal(t, []string{first.Name}, tenant.Converge(t))
 
 		t.Log("KubeadmControlPlane treats the Machine as its own")
-		adopted := tenant.Machine(t, first.Name)
-		assert.True(t, metav1.IsControlledBy(adopted, tenant.ControlPlane))
-		assert.Equal(t, "a", adopted.Labels["team"])
+		machine := tenant.Machine(t, first.Name)
+		assert.True(t, metav1.IsControlledBy(machine, tenant.ControlPlane))
+		assert.Contains(t, machine.Annotations, controlplanev1.PreTerminateHookCleanupAnnotation)
+		assert.Equal(t, "a", machine.Labels["team"])
 		tenant.EditControlPlane(t, func(spec *controlplanev1.KubeadmControlPlaneSpec) { spec.MachineTemplate.ObjectMeta.Labels = nil })
 		story.Eventually(t, "the label is removed in place", func(c *assert.CollectT) {
 			require.NotContains(c, tenant.Machine(c, first.Name).Labels, "team")
