@@ -16,6 +16,7 @@ import (
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/collections"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/cluster-api/util/secret"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
@@ -203,6 +204,24 @@ func TestEarlyStartThatTakesTooLongHandsTheMachineToClusterAPI(t *testing.T) {
 
 	m.provision(t)
 	assert.Len(t, m.machines(t), 1)
+}
+
+func TestAbandonedEarlyStartLeavesNoMachineWithoutKeys(t *testing.T) {
+	t.Parallel()
+	m := withControlPlane(t, newNamespace(t), "demo").awaitFirstMachine(t)
+	edit(t, m.infra, func() { m.infra.Annotations[clusterv1.PausedAnnotation] = "" })
+	eventually(t, func(c *assert.CollectT) {
+		get(c, m.infra)
+		require.True(c, conditions.IsTrue(m.infra, clusterv1.PausedCondition))
+	})
+	remove(t, &corev1.Secret{ObjectMeta: m.inHost(m.machine.Name)}) // the only copy of the replica's keys
+
+	editStatus(t, m.nested, func() { m.nested.Status.EarlyStartAt = metav1.NewTime(time.Now().Add(-time.Hour)) })
+
+	m.provision(t)
+	for _, pair := range tenantkeys.Pairs {
+		assert.False(t, absent(clusterSecret(m.cluster.Namespace, "demo", pair.Purpose)), "the bootstrap data could be written without the key %s", pair.Purpose)
+	}
 }
 
 func TestTenantThatServesAndIsNotProvisionedYetIsDeletedAfterItsMachine(t *testing.T) {

@@ -56,6 +56,34 @@ func storeKeys(ctx context.Context, s *scope.Tenant) error {
 	return nil
 }
 
+// generateMissingKeys gives the Cluster all its keys before Cluster API sees the Machine of an abandoned early start. The
+// bootstrap provider would not wait for KubeadmControlPlane to make them, and writes the first Machine's data only once.
+func generateMissingKeys(ctx context.Context, s *scope.Tenant) error {
+	if _, complete, err := findFirstMachine(ctx, s); err != nil || !complete || s.EtcdBootstrapped() {
+		return err
+	}
+	controlPlane, _, err := scope.FindControlPlane(ctx, s)
+	if controlPlane == nil {
+		return client.IgnoreNotFound(err)
+	}
+	cluster := client.ObjectKeyFromObject(s.Cluster)
+	keys := secret.NewCertificatesForInitialControlPlane(&controlPlane.Spec.KubeadmConfigSpec.ClusterConfiguration)
+	if err := keys.Lookup(ctx, s.Client, cluster); err != nil {
+		return fmt.Errorf("reading the Cluster's keys: %w", err)
+	}
+	if err := keys.Generate(); err != nil {
+		return fmt.Errorf("generating the Cluster's keys: %w", err)
+	}
+	for _, key := range keys {
+		if key.Generated {
+			if err := createEarly(ctx, s, key.AsSecret(cluster, controlPlaneAsOwner(controlPlane))); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // hasKeysStored reports whether storeKeys has nothing to do. A replica is confirmed only once all its keys have Secrets.
 func hasKeysStored(ctx context.Context, s *scope.Tenant, r *host.Replica) (bool, error) {
 	if r.Provisional != "" {

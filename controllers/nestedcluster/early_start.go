@@ -97,8 +97,11 @@ func continueEarlyStart(ctx context.Context, s *scope.Tenant) error {
 		if err := deleteIncompleteMachine(ctx, s); err != nil {
 			return err
 		}
-		if err := storeKeys(ctx, s); err != nil { // KubeadmControlPlane then makes keys, and the replica starts again with those
+		if err := storeKeys(ctx, s); err != nil { // the replica then starts again with new keys
 			ctrl.LoggerFrom(ctx).Error(err, "Storing the first machine's keys")
+		}
+		if err := generateMissingKeys(ctx, s); err != nil && !errors.Is(err, errCannotStartEarly) {
+			return err
 		}
 	}
 	status.Initialization.Provisioned = new(true)
