@@ -35,5 +35,8 @@ func TestKustomizeInstallsTheProvider(t *testing.T) {
 
 	assert.Equal(t, "https://api.example.com:6443", story.Run(t, "", cluster.Command("kubectl", "get", "deployment", "capn-manager", "-n", "capn-system",
 		"-o", `jsonpath={..env[?(@.name=="MOVE_SOURCE_URL")].value}`)...))
-	tenant.Start(t, 1).Kubectl(t, "create", "configmap", "served")
+	tenant.Start(t, 1).Follow(t, cluster)
+	writer := tenant.Write(t)
+	writer.AwaitAcknowledged(t, 5)
+	writer.RequireNoneLost(t)
 }
