@@ -3,6 +3,7 @@ package syncer
 import (
 	"context"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -14,6 +15,13 @@ import (
 	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
+const (
+	// handoverTime is how long a syncer expects its predecessor to run beside it, under the previous policy.
+	handoverTime = 2 * time.Minute
+	// handoverInterval is how often it undoes that predecessor's work meanwhile.
+	handoverInterval = 5 * time.Second
+)
+
 // addHTTPRoutes copies the routes that name an offered Gateway. It starts once both clusters have the Gateway API.
 func (s *syncer) addHTTPRoutes(context.Context) error {
 	switch {
@@ -21,7 +29,10 @@ func (s *syncer) addHTTPRoutes(context.Context) error {
 	case slices.ContainsFunc(s.Policy.CustomResources, isHTTPRoute):
 		return nil
 	default:
-		return s.run("httproutes", 1, func(ctx context.Context, _ client.ObjectKey) error { return removeRoutes(ctx, s.super, s.Namespace) }, atStart(client.ObjectKey{}))
+		until := time.Now().Add(handoverTime)
+		return s.run("httproutes", 1, func(ctx context.Context, _ client.ObjectKey) error {
+			return removeRoutes(ctx, s.super, s.Namespace, until)
+		}, atStart(client.ObjectKey{}))
 	}
 	apart, err := s.withOwnCaches()
 	if err != nil {
@@ -77,17 +88,22 @@ func routeMirror(m mirror[*gatewayv1.HTTPRoute], config translate.Config) mirror
 	return m
 }
 
-// removeRoutes deletes the copies that were made while the policy offered a Gateway.
-func removeRoutes(ctx context.Context, super side, namespace string) error {
+// removeRoutes deletes the copies that were made while the policy offered a Gateway. A predecessor that still runs
+// makes them again, so it asks for another pass until the given time, and after any pass that found a copy.
+func removeRoutes(ctx context.Context, super side, namespace string, until time.Time) error {
 	var routes gatewayv1.HTTPRouteList
 	err := super.apiReader.List(ctx, &routes, client.InNamespace(namespace))
 	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
 		return nil
 	}
+	again := time.Now().Before(until)
 	for _, route := range routes.Items {
 		if _, isCopy := translate.Origin(&route); isCopy {
-			err = firstError(err, super.remove(ctx, &route))
+			again, err = true, firstError(err, super.remove(ctx, &route))
 		}
+	}
+	if err == nil && again {
+		return requeueAfter(handoverInterval)
 	}
 	return err
 }
