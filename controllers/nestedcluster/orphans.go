@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/cluster-api/util/annotations"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/controllers/internal/replica"
@@ -66,6 +68,11 @@ func reconcileOrphan(ctx context.Context, s *scope.Tenant, r *host.Replica, hasS
 	if worthKeeping := r.Voter && (volume != nil || !r.HasEtcd()); worthKeeping && !hasSuccessor {
 		return keepOrphanRunning(ctx, s, r)
 	}
+	if removing, err := machineIsRemoving(ctx, s, r); err != nil {
+		return err
+	} else if removing {
+		return requeue.ErrTryAgain
+	}
 	if err := replica.Remove(ctx, s, r); !errors.Is(err, replica.ErrLastMember) {
 		if err == nil {
 			s.Recorder.Eventf(s.NestedCluster, nil, corev1.EventTypeNormal, infrav1.RetiredReason, "Retire"+r.Name(), "Machine %s is no longer needed and was removed", r.NodeName())
@@ -73,6 +80,16 @@ func reconcileOrphan(ctx context.Context, s *scope.Tenant, r *host.Replica, hasS
 		return err
 	}
 	return keepOrphanRunning(ctx, s, r)
+}
+
+// machineIsRemoving reports whether the deletion of the replica's NestedMachine is still at work on the replica. A second
+// removal would compete with it for the membership lock, and could keep the NestedMachine from saying what it waits for.
+func machineIsRemoving(ctx context.Context, s *scope.Tenant, r *host.Replica) (bool, error) {
+	machines, err := s.NestedMachines(ctx, s.Client)
+	return slices.ContainsFunc(machines, func(nested infrav1.NestedMachine) bool {
+		return scope.MachineName(&nested) == r.NodeName() && !nested.DeletionTimestamp.IsZero() &&
+			controllerutil.ContainsFinalizer(&nested, infrav1.NestedMachineFinalizer) && !annotations.HasPaused(&nested)
+	}), err
 }
 
 // keepOrphanRunning keeps the replica's pods. It reports a fault in an event, since no NestedMachine is left to show it.
