@@ -34,6 +34,22 @@ func dialEtcd(ctx context.Context, pod client.ObjectKey) (net.Conn, error) {
 	return new(net.Dialer).DialContext(ctx, "tcp", address.(string))
 }
 
+// withSilentEtcd gives the machine an etcd that never answers, and returns whether the manager has connected to it.
+func (m *machineFixture) withSilentEtcd(t *testing.T) *atomic.Bool {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, listener.Close()) })
+	etcdAddresses.Store(client.ObjectKeyFromObject(m.pod(names.APIPod)), listener.Addr().String())
+	asked := new(atomic.Bool)
+	go func() {
+		if conn, err := listener.Accept(); err == nil {
+			asked.Store(true)
+			context.AfterFunc(t.Context(), func() { _ = conn.Close() })
+		}
+	}()
+	return asked
+}
+
 // Each peer URL that the manager uses stands for a loopback address, on which the member really listens.
 var (
 	loopbackHosts, servicePeerURLs sync.Map

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/host"
@@ -59,6 +60,30 @@ func TestReplacedMachineHandsOverItsDataBeforeItsVolumeGoes(t *testing.T) {
 	edit(t, pod, func() { pod.Finalizers = nil })
 	eventually(t, func(c *assert.CollectT) { require.False(c, old.volumeKept(c)) })
 	requireValue(t, next.etcd, "key", "acknowledged")
+}
+
+func TestBusyNestedClusterDoesNotKeepADeletingMachineFromReporting(t *testing.T) {
+	t.Parallel()
+	f := provisioned(t)
+	leaving := f.addMachine(t).run(t)
+	asked := f.addMember(t).withSilentEtcd(t)
+	remove(t, leaving.machine, leaving.infra)
+	eventually(t, func(c *assert.CollectT) { require.True(c, leaving.replica(c).Orphaned) })
+
+	t.Log("while the NestedMachine is paused, the NestedCluster's controller asks etcd to remove the member")
+	edit(t, leaving.infra, func() { metav1.SetMetaDataAnnotation(&leaving.infra.ObjectMeta, clusterv1.PausedAnnotation, "") })
+	super.awaitCondition(t, leaving.infra, clusterv1.PausedCondition, clusterv1.PausedReason)
+	leaving.report(t, names.APIPod, corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}, corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}})
+	eventually(t, func(c *assert.CollectT) { require.True(c, asked.Load()) })
+
+	t.Log("afterwards it makes way, however often it is called")
+	edit(t, leaving.infra, func() { delete(leaving.infra.Annotations, clusterv1.PausedAnnotation) })
+	eventually(t, func(c *assert.CollectT) {
+		require.NoError(c, tryEdit(t, f.nested, func() { metav1.SetMetaDataAnnotation(&f.nested.ObjectMeta, "example.com/edited", time.Now().String()) }))
+		get(c, leaving.infra)
+		require.Contains(c, conditions.GetMessage(leaving.infra, infrav1.ReadyCondition), "Keeping the volume until the other etcd members confirm")
+	})
+	assert.True(t, leaving.volumeKept(t))
 }
 
 func TestClosedPortEndsADrainWhileTheContainerStillRuns(t *testing.T) {
