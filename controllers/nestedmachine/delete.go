@@ -99,5 +99,8 @@ func reconcileDelete(ctx context.Context, s *scope.Machine) error {
 			"Machine %s holds the only copy of the tenant, so it keeps running until a new machine has joined", s.Replica.NodeName())
 		return nil
 	}
+	if errors.Is(err, requeue.ErrTryAgain) && s.Replica.Voter { // whoever holds the membership lock may need this member for a quorum
+		return requeue.Gravest(err, replica.KeepRunning(ctx, s.Tenant, s.Replica))
+	}
 	return err
 }
