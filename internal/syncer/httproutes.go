@@ -16,10 +16,10 @@ import (
 )
 
 const (
-	// handoverTime is how long a syncer expects its predecessor to run beside it, under the previous policy.
-	handoverTime = 2 * time.Minute
-	// handoverInterval is how often it undoes that predecessor's work meanwhile.
+	// handoverInterval is how often a syncer looks for withdrawn routes while it expects its predecessor to run beside it.
 	handoverInterval = 5 * time.Second
+	// withdrawnInterval is how often it looks afterwards, because a slow rollout keeps the predecessor for longer.
+	withdrawnInterval = time.Minute
 )
 
 // addHTTPRoutes copies the routes that name an offered Gateway. It starts once both clusters have the Gateway API.
@@ -29,7 +29,7 @@ func (s *syncer) addHTTPRoutes(context.Context) error {
 	case slices.ContainsFunc(s.Policy.CustomResources, isHTTPRoute):
 		return nil
 	default:
-		until := time.Now().Add(handoverTime)
+		until := time.Now().Add(s.Handover)
 		return s.run("httproutes", 1, func(ctx context.Context, _ client.ObjectKey) error {
 			return removeRoutes(ctx, s.super, s.Namespace, until)
 		}, atStart(client.ObjectKey{}))
@@ -89,21 +89,21 @@ func routeMirror(m mirror[*gatewayv1.HTTPRoute], config translate.Config) mirror
 }
 
 // removeRoutes deletes the copies that were made while the policy offered a Gateway. A predecessor that still runs
-// makes them again, so it asks for another pass until the given time, and after any pass that found a copy.
+// makes them again, so the next pass comes soon until the given time, and after any pass that found a copy.
 func removeRoutes(ctx context.Context, super side, namespace string, until time.Time) error {
 	var routes gatewayv1.HTTPRouteList
 	err := super.apiReader.List(ctx, &routes, client.InNamespace(namespace))
 	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
 		return nil
 	}
-	again := time.Now().Before(until)
+	next := withdrawnInterval
+	if time.Now().Before(until) {
+		next = handoverInterval
+	}
 	for _, route := range routes.Items {
 		if _, isCopy := translate.Origin(&route); isCopy {
-			again, err = true, firstError(err, super.remove(ctx, &route))
+			next, err = handoverInterval, firstError(err, super.remove(ctx, &route))
 		}
 	}
-	if err == nil && again {
-		return requeueAfter(handoverInterval)
-	}
-	return err
+	return firstError(err, requeueAfter(next))
 }

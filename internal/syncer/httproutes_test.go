@@ -16,7 +16,7 @@ import (
 	"github.com/capn-provider/capn/internal/syncer/translate"
 )
 
-func TestRoutesAreRemovedUntilNoPredecessorCanMakeThemAgain(t *testing.T) {
+func TestRoutesAreRemovedWheneverAPredecessorMakesThemAgain(t *testing.T) {
 	scheme := runtime.NewScheme()
 	require.NoError(t, gatewayv1.Install(scheme))
 	api := fake.NewClientBuilder().WithScheme(scheme).Build()
@@ -30,5 +30,5 @@ func TestRoutesAreRemovedUntilNoPredecessorCanMakeThemAgain(t *testing.T) {
 	assert.Equal(t, again, removeRoutes(t.Context(), super, "workloads", after))
 	assert.True(t, apierrors.IsNotFound(api.Get(t.Context(), client.ObjectKeyFromObject(route), route)))
 
-	assert.NoError(t, removeRoutes(t.Context(), super, "workloads", after))
+	assert.Equal(t, requeueAfter(withdrawnInterval), removeRoutes(t.Context(), super, "workloads", after))
 }
