@@ -62,6 +62,11 @@ func TestReplacedMachineHandsOverItsDataBeforeItsVolumeGoes(t *testing.T) {
 	requireValue(t, next.etcd, "key", "acknowledged")
 }
 
+// keepBusy edits the NestedCluster, so that its controller starts another pass as soon as it has finished one.
+func (f *fixture) keepBusy(t *testing.T) error {
+	return tryEdit(t, f.nested, func() { metav1.SetMetaDataAnnotation(&f.nested.ObjectMeta, "example.com/edited", time.Now().String()) })
+}
+
 func TestBusyNestedClusterDoesNotKeepADeletingMachineFromReporting(t *testing.T) {
 	t.Parallel()
 	f := provisioned(t)
@@ -79,11 +84,39 @@ func TestBusyNestedClusterDoesNotKeepADeletingMachineFromReporting(t *testing.T)
 	t.Log("afterwards it makes way, however often it is called")
 	edit(t, leaving.infra, func() { delete(leaving.infra.Annotations, clusterv1.PausedAnnotation) })
 	eventually(t, func(c *assert.CollectT) {
-		require.NoError(c, tryEdit(t, f.nested, func() { metav1.SetMetaDataAnnotation(&f.nested.ObjectMeta, "example.com/edited", time.Now().String()) }))
+		require.NoError(c, f.keepBusy(t))
 		get(c, leaving.infra)
 		require.Contains(c, conditions.GetMessage(leaving.infra, infrav1.ReadyCondition), "Keeping the volume until the other etcd members confirm")
 	})
 	assert.True(t, leaving.volumeKept(t))
+}
+
+func TestDeletingMachineGetsItsPodBackWhileAnotherRemovalWaitsForEtcd(t *testing.T) {
+	t.Parallel()
+	f := provisioned(t)
+	orphan, leaving := f.addMachine(t).run(t), f.addMember(t)
+	asked := f.addMember(t).withSilentEtcd(t)
+	leaving.report(t, names.APIPod, corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}})
+	remove(t, orphan.machine, orphan.infra)
+	eventually(t, func(c *assert.CollectT) { require.True(c, orphan.replica(c).Orphaned) })
+	destroy(t, orphan.infra)
+	orphan.report(t, names.APIPod, corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}, corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}})
+	eventually(t, func(c *assert.CollectT) { require.True(c, asked.Load()) })
+	remove(t, leaving.machine, leaving.infra)
+	eventually(t, func(c *assert.CollectT) {
+		require.NoError(c, f.keepBusy(t))
+		require.True(c, leaving.replica(c).Orphaned)
+	})
+
+	lost := leaving.awaitPod(t, names.APIPod)
+	remove(t, lost)
+
+	eventually(t, func(c *assert.CollectT) {
+		require.NoError(c, f.keepBusy(t))
+		pod := leaving.pod(names.APIPod)
+		get(c, pod)
+		require.NotEqual(c, lost.UID, pod.UID)
+	})
 }
 
 func TestClosedPortEndsADrainWhileTheContainerStillRuns(t *testing.T) {
