@@ -52,8 +52,6 @@ func TestMoveLeavesPodsInANamedSuperCluster(t *testing.T) {
 	awaitPage(t, tenant, "web/greeting", "stayed")
 }
 
-// remoteKubeconfig has the token of the account that super-cluster.yaml makes.
-
 func TestMoveTakesTheDataAlong(t *testing.T) {
 	here, elsewhere := story.Connect(t), story.Another(t)
 	one, three := here.NewTenant(t, "one", 3), elsewhere.NewTenant(t, "three", 3)
@@ -141,4 +139,30 @@ func TestMoveThatIsCalledOffReturnsToTheSourcesCopy(t *testing.T) {
 	story.Run(t, "", here.Command("kubectl", "delete", "lease", "capn.move", "-n", tenant.HostNamespace())...)
 	assert.Equal(t, machines, tenant.Converge(t))
 	assert.Subset(t, tenant.UIDs(t), uids)
+}
+
+func TestUndoneMoveIsRemovedFromTheTarget(t *testing.T) {
+	here, elsewhere := story.Connect(t), story.Another(t)
+	tenant := here.NewTenant(t, "undone", 1).Start(t, 1)
+	machines, containers, writer := tenant.Converge(t), tenant.Containers(t), tenant.Write(t)
+	require.NoError(t, here.Sandbox.Shun(t.Context(), elsewhere.Sandbox, true))
+	out, err := tenant.TryMove(elsewhere)
+	require.NoError(t, here.Sandbox.Shun(t.Context(), elsewhere.Sandbox, false))
+	require.Error(t, err, out)
+	unpause := strings.ReplaceAll(story.ManualBlocks(t, "move.md", "When clusterctl fails", "sh")[0], "-n team", "-n "+tenant.Namespace)
+
+	here.Shell(t, t.TempDir(), tenant.Namespace, unpause)
+	assert.Equal(t, machines, tenant.Converge(t))
+	story.Run(t, "", elsewhere.Command("kubectl", "delete", "cluster", "-n", tenant.Namespace, tenant.Name, "--wait=false")...)
+	elsewhere.Shell(t, t.TempDir(), tenant.Namespace, unpause)
+
+	story.Eventually(t, "the target has no object of the tenant", func(c *assert.CollectT) {
+		require.Empty(c, story.Run(c, "", elsewhere.Command("kubectl", "get", "cluster-api", "-n", tenant.Namespace, "-o", "name")...))
+	})
+	target := *tenant
+	target.Management = elsewhere
+	target.RequireNothingLeft(t)
+	assert.Equal(t, machines, tenant.Converge(t))
+	assert.Equal(t, containers, tenant.Containers(t))
+	writer.RequireNoneFailed(t)
 }

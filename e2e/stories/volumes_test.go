@@ -45,6 +45,12 @@ func volumeOfClaim(t *testing.T, tenant *story.Tenant, namespace, claim string) 
 	return tenant.Kubectl(t, "get", "pvc", "-n", namespace, claim, "-o", "jsonpath={.spec.volumeName}")
 }
 
+// setReclaimPolicy changes a PersistentVolume of the super cluster.
+func setReclaimPolicy(t *testing.T, disk, policy string) {
+	t.Helper()
+	story.Run(t, "", "kubectl", "patch", "pv", disk, "-p", `{"spec":{"persistentVolumeReclaimPolicy":"`+policy+`"}}`)
+}
+
 func TestVolumesOutliveTheirClaims(t *testing.T) {
 	t.Parallel()
 	tenant := story.NewTenant(t, "stored", 2).WithWorkers(t, 1, story.Version)
@@ -96,10 +102,7 @@ func restoreDeletedNamespace(t *testing.T, tenant *story.Tenant, schedule *infra
 	orders := volumeOfClaim(t, tenant, "shop", "orders")
 	cache := tenant.Kubectl(t, "get", "pv", volumeOfClaim(t, tenant, "shop", "cache"), "-o", "jsonpath={.spec.csi.volumeHandle}")
 	disk := story.Run(t, "", "kubectl", "get", "pvc", "-n", tenant.WorkloadNamespace(), cache, "-o", "jsonpath={.spec.volumeName}")
-	setReclaimPolicy := func(policy string) {
-		story.Run(t, "", "kubectl", "patch", "pv", disk, "-p", `{"spec":{"persistentVolumeReclaimPolicy":"`+policy+`"}}`)
-	}
-	setReclaimPolicy("Retain")
+	setReclaimPolicy(t, disk, "Retain")
 	story.Edit(t, tenant.Client, schedule, func() { schedule.Spec.Suspend = false })
 	story.Eventually(t, "the schedule has a backup", func(c *assert.CollectT) {
 		require.NoError(c, tenant.Get(t.Context(), client.ObjectKeyFromObject(schedule), schedule))
@@ -130,7 +133,7 @@ func restoreDeletedNamespace(t *testing.T, tenant *story.Tenant, schedule *infra
 	bringDataBack(t, tenant, cache, disk)
 	tenant.Apply(t, visitorManifest("shop", "returner", "cache"))
 	requireVisits(t, tenant, "shop", "warmer", "returner")
-	setReclaimPolicy("Delete")
+	setReclaimPolicy(t, disk, "Delete")
 }
 
 // bringDataBack follows docs/volumes.md for the lost claim shop/cache, whose data is on a released volume of the super cluster.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os/exec"
+	"strings"
 	"testing"
 	"time"
 
@@ -60,6 +61,10 @@ func (n *Tenant) CallOffMove(t *testing.T, target Management) {
 	n.Move(t, target)
 	n.AwaitReadiness(t, "Adopting: Waiting for the Machines")
 
+	check := strings.NewReplacer("target.kubeconfig", target.KubeconfigFile(), "team demo", n.Namespace+" "+n.Name).
+		Replace(ManualBlocks(t, "move.md", "Calling a move off", "sh")[0])
+	_, err := time.Parse(time.RFC3339, target.Shell(t, backup, n.Namespace, check))
+	require.NoError(t, err, "the manual's check says that the NestedCluster has never been Ready")
 	n.DeleteCluster(t)
 	Run(t, "", target.Command("clusterctl", "move", "--from-directory", backup, "--to-kubeconfig", source.Sandbox.Kubeconfig())...)
 	n.Management = source
