@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
@@ -150,6 +151,41 @@ func TestObjectsThatNeverAdoptedStopNoOtherManagersAdoption(t *testing.T) {
 
 	other.remove(t, target.cluster, target.machine, target.infra, target.nested)
 
+	other.awaitGone(t, target.nested)
+	source.requireUntouched(t)
+}
+
+func TestClusterThatNeverAdoptedOutlastsTheMachinesThatItsControlPlaneOverlooks(t *testing.T) {
+	t.Parallel()
+	source, secret := remoteTenant(t)
+	source.addMember(t)
+	source.pauseForMove(t)
+	target := source.copyTo(t, other, secret)
+	_, controlPlane := newControlPlane(target.cluster.Namespace, target.cluster.Spec.ControlPlaneRef.Name)
+	other.create(t, controlPlane)
+	other.edit(t, target.machine, func() {
+		target.machine.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(controlPlane, controlplanev1.GroupVersion.WithKind("KubeadmControlPlane"))}
+		metav1.SetMetaDataAnnotation(&target.machine.ObjectMeta, controlplanev1.PreTerminateHookCleanupAnnotation, "")
+	})
+	target.setPaused(t, other, false)
+	other.awaitReason(t, target.nested, infrav1.MachinesMismatchReason)
+
+	other.remove(t, target.cluster)
+	other.awaitReason(t, target.nested, infrav1.DeletingReason, "not adopted")
+	other.remove(t, target.nested)
+	other.awaitReason(t, target.nested, infrav1.DeletingReason, "their Machines to be deleted")
+	other.get(t, target.machine)
+	require.Contains(t, target.machine.Annotations, controlplanev1.PreTerminateHookCleanupAnnotation, "the hook stays while its KubeadmControlPlane exists")
+
+	other.remove(t, controlPlane)
+	eventually(t, func(c *assert.CollectT) {
+		other.get(c, target.machine)
+		require.NotContains(c, target.machine.Annotations, controlplanev1.PreTerminateHookCleanupAnnotation)
+	})
+	other.get(t, target.nested)
+
+	other.edit(t, target.machine, func() { target.machine.Finalizers = nil })
+	other.remove(t, target.infra, target.machine)
 	other.awaitGone(t, target.nested)
 	source.requireUntouched(t)
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"sigs.k8s.io/cluster-api/util/collections"
-
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/controllers/internal/report"
 	"github.com/capn-provider/capn/controllers/internal/requeue"
@@ -18,6 +16,9 @@ import (
 func reconcileDelete(ctx context.Context, s *scope.Tenant) error {
 	if !s.Transfers.Forget(s.Owner()) {
 		return requeue.ErrTryAgain
+	}
+	if err := awaitOverlookedMachines(ctx, s); err != nil {
+		return err
 	}
 	if err := workerInfrastructureOf(s).delete(ctx); err != nil {
 		return err
@@ -74,7 +75,7 @@ func cleanUp(ctx context.Context, s *scope.Tenant) error {
 		if machinesErr != nil {
 			return machinesErr
 		}
-		return health.Waiting(infrav1.DeletingReason, "Waiting for the NestedMachines and their Machines to be deleted").After(requeue.ForProgress)
+		return machinesRemain()
 	case retain:
 		return retainTenant(ctx, s)
 	case retainUntilPurge:
@@ -99,11 +100,6 @@ func observeDeletion(ctx context.Context, s *scope.Tenant) (deletionFacts, error
 	}
 	machines, err := s.NestedMachines(ctx, s.Client)
 	facts.machinesExist, facts.mayBelongToMove = len(machines) > 0 || err != nil, deletionMayBelongToMove(s.Cluster, s.NestedCluster)
-	if s.StartedEarly() && !facts.machinesExist { // no KubeadmControlPlane waits for this Machine, and it cannot go once its Cluster has
-		var early collections.Machines
-		early, err = s.ControlPlaneMachines(ctx)
-		facts.machinesExist = len(early) > 0 || err != nil
-	}
 	facts.namespaceDeleting, facts.hasData = !s.Namespace.DeletionTimestamp.IsZero(), s.EtcdBootstrapped()
 	facts.retained = s.Namespace.Annotations[infrav1.RetainedAnnotation] != ""
 	facts.otherManager, facts.movedAway = s.HasOtherManager(), s.MoveCompleted()
