@@ -157,37 +157,47 @@ func TestObjectsThatNeverAdoptedStopNoOtherManagersAdoption(t *testing.T) {
 
 func TestClusterThatNeverAdoptedOutlastsTheMachinesThatItsControlPlaneOverlooks(t *testing.T) {
 	t.Parallel()
-	source, secret := remoteTenant(t)
-	source.addMember(t)
-	source.pauseForMove(t)
-	target := source.copyTo(t, other, secret)
-	_, controlPlane := newControlPlane(target.cluster.Namespace, target.cluster.Spec.ControlPlaneRef.Name)
-	other.create(t, controlPlane)
-	other.edit(t, target.machine, func() {
-		target.machine.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(controlPlane, controlplanev1.GroupVersion.WithKind("KubeadmControlPlane"))}
-		metav1.SetMetaDataAnnotation(&target.machine.ObjectMeta, controlplanev1.PreTerminateHookCleanupAnnotation, "")
-	})
-	target.setPaused(t, other, false)
-	other.awaitReason(t, target.nested, infrav1.MachinesMismatchReason)
+	for name, otherFinalizers := range map[string][]string{"background": nil, "foreground": {metav1.FinalizerDeleteDependents}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			source, secret := remoteTenant(t)
+			source.addMember(t)
+			source.pauseForMove(t)
+			target := source.copyTo(t, other, secret)
+			_, controlPlane := newControlPlane(target.cluster.Namespace, target.cluster.Spec.ControlPlaneRef.Name)
+			controlPlane.Finalizers = append([]string{controlplanev1.KubeadmControlPlaneFinalizer}, otherFinalizers...)
+			other.create(t, controlPlane)
+			other.edit(t, target.machine, func() {
+				target.machine.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(controlPlane, controlplanev1.GroupVersion.WithKind("KubeadmControlPlane"))}
+			})
+			target.setPaused(t, other, false)
+			other.awaitReason(t, target.nested, infrav1.MachinesMismatchReason)
+			other.remove(t, target.cluster)
+			other.awaitReason(t, target.nested, infrav1.DeletingReason, "not adopted")
+			other.remove(t, target.infra)
+			other.awaitGone(t, target.infra)
+			other.edit(t, target.machine, func() {
+				target.machine.Annotations = map[string]string{controlplanev1.PreTerminateHookCleanupAnnotation: "", infrav1.DrainHookAnnotation: "capn"}
+			})
 
-	other.remove(t, target.cluster)
-	other.awaitReason(t, target.nested, infrav1.DeletingReason, "not adopted")
-	other.remove(t, target.nested)
-	other.awaitReason(t, target.nested, infrav1.DeletingReason, "their Machines to be deleted")
-	other.get(t, target.machine)
-	require.Contains(t, target.machine.Annotations, controlplanev1.PreTerminateHookCleanupAnnotation, "the hook stays while its KubeadmControlPlane exists")
+			other.remove(t, controlPlane, target.nested)
+			other.awaitReason(t, target.nested, infrav1.DeletingReason, "their Machines to be deleted")
+			other.get(t, target.machine)
+			require.Len(t, target.machine.Annotations, 2, "the hooks stay until the KubeadmControlPlane has finished")
 
-	other.remove(t, controlPlane)
-	eventually(t, func(c *assert.CollectT) {
-		other.get(c, target.machine)
-		require.NotContains(c, target.machine.Annotations, controlplanev1.PreTerminateHookCleanupAnnotation)
-	})
-	other.get(t, target.nested)
+			other.edit(t, controlPlane, func() { controlPlane.Finalizers = otherFinalizers })
+			eventually(t, func(c *assert.CollectT) {
+				other.get(c, target.machine)
+				require.Empty(c, target.machine.Annotations)
+			})
+			other.get(t, target.nested)
 
-	other.edit(t, target.machine, func() { target.machine.Finalizers = nil })
-	other.remove(t, target.infra, target.machine)
-	other.awaitGone(t, target.nested)
-	source.requireUntouched(t)
+			other.edit(t, target.machine, func() { target.machine.Finalizers = nil })
+			other.remove(t, target.machine)
+			other.awaitGone(t, target.nested)
+			source.requireUntouched(t)
+		})
+	}
 }
 
 func TestControlPlaneThatIsBeingDeletedAdoptsNothing(t *testing.T) {

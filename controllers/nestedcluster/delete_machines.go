@@ -7,6 +7,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/controllers/internal/requeue"
@@ -32,17 +33,28 @@ func awaitOverlookedMachines(ctx context.Context, s *scope.Tenant) error {
 	}
 	key := client.ObjectKey{Namespace: s.Cluster.Namespace, Name: s.Cluster.Spec.ControlPlaneRef.Name}
 	controlPlane, err := objects.Find(ctx, &controlplanev1.KubeadmControlPlane{}, key, s.Client)
-	if err != nil || controlPlane != nil && s.InfrastructureProvisioned() {
+	switch {
+	case err != nil:
 		return err
-	}
-	if controlPlane == nil {
+	case hasFinished(controlPlane):
+		// The manager's own hook would stay on a Machine that a move created without its NestedMachine.
+		noHooks := map[string]string{controlplanev1.PreTerminateHookCleanupAnnotation: "", infrav1.DrainHookAnnotation: ""}
 		for _, machine := range machines {
-			if err := s.Annotate(ctx, machine, map[string]string{controlplanev1.PreTerminateHookCleanupAnnotation: ""}); client.IgnoreNotFound(err) != nil {
+			if err := s.Annotate(ctx, machine, noHooks); client.IgnoreNotFound(err) != nil {
 				return err
 			}
 		}
+	case s.InfrastructureProvisioned():
+		return nil
 	}
 	return machinesRemain()
+}
+
+// hasFinished reports whether a KubeadmControlPlane is done with its deletion. After a foreground deletion the object
+// still exists then, because it waits for its Machines.
+func hasFinished(controlPlane *controlplanev1.KubeadmControlPlane) bool {
+	return controlPlane == nil ||
+		!controlPlane.DeletionTimestamp.IsZero() && !controllerutil.ContainsFinalizer(controlPlane, controlplanev1.KubeadmControlPlaneFinalizer)
 }
 
 func machinesRemain() error {
