@@ -119,6 +119,25 @@ func TestDeletingMachineGetsItsPodBackWhileAnotherRemovalWaitsForEtcd(t *testing
 	})
 }
 
+func TestMachineThatCannotJoinDoesNotKeepAnotherFromLeaving(t *testing.T) {
+	t.Parallel()
+	f := provisioned(t)
+	leaving := f.addMachine(t).run(t)
+	asked := f.addMember(t).withSilentEtcd(t)
+	leaving.report(t, names.APIPod, corev1.ContainerState{Running: &corev1.ContainerStateRunning{}})
+	joining := f.addMachine(t)
+	eventually(t, func(c *assert.CollectT) { require.True(c, asked.Load()) })
+
+	remove(t, leaving.machine)
+
+	eventually(t, func(c *assert.CollectT) {
+		require.NoError(c, tryEdit(t, joining.infra, func() {
+			metav1.SetMetaDataAnnotation(&joining.infra.ObjectMeta, "example.com/edited", time.Now().String())
+		}))
+		require.False(c, leaving.replica(c).Serving)
+	})
+}
+
 func TestClosedPortEndsADrainWhileTheContainerStillRuns(t *testing.T) {
 	t.Parallel()
 	f := provisioned(t)

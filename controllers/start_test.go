@@ -27,7 +27,7 @@ func TestNewTenantWaitsUntilTheOneBeforeItServes(t *testing.T) {
 func TestRolloutTakesItsTurnAndARepairDoesNot(t *testing.T) {
 	namespace := replaceManager(t, managerSettings{startsPerNode: 1})
 	running := newCluster(t, namespace, "running", infrav1.NestedClusterSpec{}).provision(t)
-	running.addMachine(t).run(t)
+	running.addMachine(t).withEtcd(t).run(t)
 	starting := newCluster(t, namespace, "starting", infrav1.NestedClusterSpec{}).provision(t)
 
 	joining := running.addMachine(t)

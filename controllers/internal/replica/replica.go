@@ -23,7 +23,7 @@ import (
 // withMembershipLock calls change while no other reconciliation changes the tenant's members. It first reads r and the
 // other replicas again, since "am I the first?" and "am I the last?" cannot be answered from a cache.
 func withMembershipLock(ctx context.Context, s *scope.Tenant, r *host.Replica, change func(others []*host.Replica) error) error {
-	return s.WithLock("members/"+r.Owner, func() error {
+	return s.MembershipLocks.With(r.Owner, r.NodeName(), func() error {
 		all, err := r.Replicas(ctx, s.Super.APIReader)
 		if err != nil {
 			return err

@@ -12,6 +12,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capn-provider/capn/controllers/internal/fairlock"
 	"github.com/capn-provider/capn/controllers/internal/requeue"
 	"github.com/capn-provider/capn/controllers/internal/starts"
 	"github.com/capn-provider/capn/controllers/internal/watch"
@@ -58,6 +59,8 @@ type Provider struct {
 	Offers offer.Watcher
 	// NestedClusterQueue asks for a NestedCluster's reconciliation when a transfer, a connection or an offer has news.
 	NestedClusterQueue watch.Trigger
+	// MembershipLocks has a lock for each tenant's etcd members. Its holder may wait long for etcd, and then ask again at once.
+	MembershipLocks fairlock.Locks
 
 	locks  sync.Map
 	grants grants
@@ -65,6 +68,7 @@ type Provider struct {
 }
 
 // WithLock calls work unless another reconciliation holds the named lock. It does not wait, and returns requeue.ErrTryAgain instead.
+// It keeps no order among its callers, so it is only for work that is short.
 func (p *Provider) WithLock(name string, work func() error) error {
 	if _, held := p.locks.LoadOrStore(name, true); held {
 		return requeue.ErrTryAgain
