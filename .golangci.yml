@@ -28,9 +28,10 @@ linters:
             - {pkg: github.com/capn-provider/capn/controllers, desc: this package is below the controllers}
             - {pkg: github.com/capn-provider/capn/internal/manager, desc: this package is below the controllers}
         scope:
-          files: ["**/controllers/internal/scope/*.go", "**/controllers/internal/report/*.go", "**/controllers/internal/requeue/*.go", "**/controllers/internal/starts/*.go", "**/controllers/internal/watch/*.go", "!$test"]
+          files: ["**/controllers/internal/fairlock/*.go", "**/controllers/internal/scope/*.go", "**/controllers/internal/report/*.go", "**/controllers/internal/requeue/*.go", "**/controllers/internal/starts/*.go", "**/controllers/internal/watch/*.go", "!$test"]
           list-mode: lax
           allow:
+            - github.com/capn-provider/capn/controllers/internal/fairlock
             - github.com/capn-provider/capn/controllers/internal/report
             - github.com/capn-provider/capn/controllers/internal/requeue
             - github.com/capn-provider/capn/controllers/internal/starts

@@ -37,7 +37,7 @@ func awaitOverlookedMachines(ctx context.Context, s *scope.Tenant) error {
 	case err != nil:
 		return err
 	case hasFinished(controlPlane):
-		// The manager's own hook would stay on a Machine that a move created without its NestedMachine.
+		// The drain hook goes too, since nothing else removes it from a Machine that a move created without its NestedMachine.
 		noHooks := map[string]string{controlplanev1.PreTerminateHookCleanupAnnotation: "", infrav1.DrainHookAnnotation: ""}
 		for _, machine := range machines {
 			if err := s.Annotate(ctx, machine, noHooks); client.IgnoreNotFound(err) != nil {

@@ -3,7 +3,6 @@
 package fairlock
 
 import (
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -11,7 +10,7 @@ import (
 	"github.com/capn-provider/capn/controllers/internal/requeue"
 )
 
-// reservedFor is how long a free lock is kept for the next caller, which may no longer need it.
+// reservedFor is how long a free lock waits for a caller to ask again. The caller may no longer need the lock.
 const reservedFor = 4 * requeue.Fast
 
 // Locks is a set of locks. Its zero value is ready to use.
@@ -23,7 +22,12 @@ type Locks struct {
 type lock struct {
 	held    bool
 	freed   time.Time
-	waiting []string
+	waiting []waiter
+}
+
+type waiter struct {
+	caller    string
+	lastAsked time.Time
 }
 
 // With calls work if the named lock is free and no other caller has waited longer. Otherwise it keeps the caller's
@@ -42,20 +46,35 @@ func (l *Locks) take(name, caller string) bool {
 	if l.locks == nil {
 		l.locks = map[string]*lock{}
 	}
-	maps.DeleteFunc(l.locks, func(_ string, other *lock) bool { return !other.held && time.Since(other.freed) >= reservedFor })
+	l.forgetAbsentCallers()
 	wanted := l.locks[name]
 	if wanted == nil {
 		wanted = &lock{}
 		l.locks[name] = wanted
 	}
-	if !slices.Contains(wanted.waiting, caller) {
-		wanted.waiting = append(wanted.waiting, caller)
+	place := slices.IndexFunc(wanted.waiting, func(w waiter) bool { return w.caller == caller })
+	if place < 0 {
+		place = len(wanted.waiting)
+		wanted.waiting = append(wanted.waiting, waiter{caller: caller})
 	}
-	if wanted.held || wanted.waiting[0] != caller {
+	wanted.waiting[place].lastAsked = time.Now()
+	if wanted.held || place > 0 {
 		return false
 	}
 	wanted.held, wanted.waiting = true, wanted.waiting[1:]
 	return true
+}
+
+func (l *Locks) forgetAbsentCallers() {
+	for name, idle := range l.locks {
+		if idle.held || time.Since(idle.freed) < reservedFor {
+			continue
+		}
+		idle.waiting = slices.DeleteFunc(idle.waiting, func(w waiter) bool { return time.Since(w.lastAsked) >= reservedFor })
+		if len(idle.waiting) == 0 {
+			delete(l.locks, name)
+		}
+	}
 }
 
 func (l *Locks) release(name string) {

@@ -52,6 +52,19 @@ func TestCallerThatDoesNotReturnLosesItsPlace(t *testing.T) {
 	})
 }
 
+func TestCallerKeepsItsPlaceBehindOneThatDoesNotReturn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		locks := contended(t)
+
+		time.Sleep(reservedFor - requeue.Fast)
+		assert.False(t, gets(locks, "members", "c"))
+		time.Sleep(requeue.Fast)
+
+		assert.False(t, gets(locks, "members", "a"))
+		assert.True(t, gets(locks, "members", "c"))
+	})
+}
+
 func TestHeldLockRefusesEvenItsHolderAndLeavesOtherLocksFree(t *testing.T) {
 	locks := &Locks{}
 

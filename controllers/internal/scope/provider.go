@@ -59,7 +59,8 @@ type Provider struct {
 	Offers offer.Watcher
 	// NestedClusterQueue asks for a NestedCluster's reconciliation when a transfer, a connection or an offer has news.
 	NestedClusterQueue watch.Trigger
-	// MembershipLocks has a lock for each tenant's etcd members. Its holder may wait long for etcd, and then ask again at once.
+	// MembershipLocks has one lock for each tenant, which guards changes to its etcd members. The locks keep their callers
+	// in order, because a holder may wait long for etcd and then ask again at once.
 	MembershipLocks fairlock.Locks
 
 	locks  sync.Map
