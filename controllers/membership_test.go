@@ -9,7 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capn-provider/capn/api/v1alpha1"
 	"github.com/capn-provider/capn/internal/host"
@@ -62,9 +64,11 @@ func TestReplacedMachineHandsOverItsDataBeforeItsVolumeGoes(t *testing.T) {
 	requireValue(t, next.etcd, "key", "acknowledged")
 }
 
-// keepBusy edits the NestedCluster, so that its controller starts another pass as soon as it has finished one.
-func (f *fixture) keepBusy(t *testing.T) error {
-	return tryEdit(t, f.nested, func() { metav1.SetMetaDataAnnotation(&f.nested.ObjectMeta, "example.com/edited", time.Now().String()) })
+// keepBusy edits the object, so that its controller starts another pass as soon as it has finished one.
+func keepBusy(t *testing.T, object client.Object) error {
+	return tryEdit(t, object, func() {
+		annotations.AddAnnotations(object, map[string]string{"example.com/edited": time.Now().String()})
+	})
 }
 
 func TestBusyNestedClusterDoesNotKeepADeletingMachineFromReporting(t *testing.T) {
@@ -84,7 +88,7 @@ func TestBusyNestedClusterDoesNotKeepADeletingMachineFromReporting(t *testing.T)
 	t.Log("afterwards it makes way, however often it is called")
 	edit(t, leaving.infra, func() { delete(leaving.infra.Annotations, clusterv1.PausedAnnotation) })
 	eventually(t, func(c *assert.CollectT) {
-		require.NoError(c, f.keepBusy(t))
+		require.NoError(c, keepBusy(t, f.nested))
 		get(c, leaving.infra)
 		require.Contains(c, conditions.GetMessage(leaving.infra, infrav1.ReadyCondition), "Keeping the volume until the other etcd members confirm")
 	})
@@ -104,7 +108,7 @@ func TestDeletingMachineGetsItsPodBackWhileAnotherRemovalWaitsForEtcd(t *testing
 	eventually(t, func(c *assert.CollectT) { require.True(c, asked.Load()) })
 	remove(t, leaving.machine, leaving.infra)
 	eventually(t, func(c *assert.CollectT) {
-		require.NoError(c, f.keepBusy(t))
+		require.NoError(c, keepBusy(t, f.nested))
 		require.True(c, leaving.replica(c).Orphaned)
 	})
 
@@ -112,7 +116,7 @@ func TestDeletingMachineGetsItsPodBackWhileAnotherRemovalWaitsForEtcd(t *testing
 	remove(t, lost)
 
 	eventually(t, func(c *assert.CollectT) {
-		require.NoError(c, f.keepBusy(t))
+		require.NoError(c, keepBusy(t, f.nested))
 		pod := leaving.pod(names.APIPod)
 		get(c, pod)
 		require.NotEqual(c, lost.UID, pod.UID)
@@ -131,9 +135,7 @@ func TestMachineThatCannotJoinDoesNotKeepAnotherFromLeaving(t *testing.T) {
 	remove(t, leaving.machine)
 
 	eventually(t, func(c *assert.CollectT) {
-		require.NoError(c, tryEdit(t, joining.infra, func() {
-			metav1.SetMetaDataAnnotation(&joining.infra.ObjectMeta, "example.com/edited", time.Now().String())
-		}))
+		require.NoError(c, keepBusy(t, joining.infra))
 		require.False(c, leaving.replica(c).Serving)
 	})
 }
